@@ -16,7 +16,7 @@ from textbayes.pipeline.options import Options
 from textbayes.pipeline.regression import train_regressor
 from textbayes.pipeline.regressor import Explanation, Regressor
 from textbayes.pipeline.targets import texts_and_targets
-from textbayes.text.columns import take
+from textbayes.text.strings import take
 
 
 class TextRegressor(RegressorMixin, TextEstimator):

@@ -9,7 +9,7 @@ from textbayes.compiled import in_threads
 from textbayes.learners.calibration import softmax
 from textbayes.pipeline.classifier import Classifier
 from textbayes.pipeline.familiarity import word_sums
-from textbayes.text import columns
+from textbayes.text import strings
 from textbayes.text.tokens import Tokens
 
 _MOST_SCORES = 1 << 20  # Documents times classes, held at once by a thread.
@@ -82,10 +82,10 @@ def answer_list(model: Classifier, texts: Any, least: np.ndarray | None = None) 
     ]
 
 
-def parts(model: Classifier, texts: Any) -> list[columns.Texts]:
+def parts(model: Classifier, texts: Any) -> list[strings.Texts]:
     """At least one run of documents, each small enough to be scored at once."""
     most = max(_MOST_SCORES // len(model.labels), 1)
-    chunks = columns.chunks(columns.as_texts(texts))
+    chunks = strings.chunks(strings.as_texts(texts))
     return [chunk[first : first + most] for chunk in chunks for first in range(0, max(len(chunk), 1), most)]
 
 
@@ -96,11 +96,11 @@ def ranked(probabilities: np.ndarray, top: int) -> np.ndarray:
     return np.argsort(-probabilities, axis=1, kind="stable")[:, :top].copy()
 
 
-def _flags(model: Classifier, part: columns.Texts, tokens: Tokens, best: np.ndarray) -> np.ndarray:
+def _flags(model: Classifier, part: strings.Texts, tokens: Tokens, best: np.ndarray) -> np.ndarray:
     flags = np.zeros(len(part), np.int8)
     if model.familiarity:
         flags[model.familiarity.is_strange(tokens, best)] = Flag.UNLIKE_EVERY_CLASS
     if len(unknown := np.flatnonzero(word_sums(tokens, model.vocabulary.words)[0] == 0)):
-        texts = columns.as_strings(columns.take(part, unknown))
+        texts = strings.as_strings(strings.take(part, unknown))
         flags[unknown] = [Flag.NO_KNOWN_WORD if text.strip() else Flag.EMPTY for text in texts]
     return flags

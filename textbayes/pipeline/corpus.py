@@ -8,9 +8,9 @@ import numpy as np
 from textbayes.errors import TextBayesError
 from textbayes.learners.sample import Sample, texts_with
 from textbayes.pipeline.options import Options
-from textbayes.text.columns import Texts
 from textbayes.text.pruning import frequent
 from textbayes.text.ranks import ranks_within
+from textbayes.text.strings import Texts
 from textbayes.text.tokens import Tokenizer
 from textbayes.text.vocabulary import Vocabulary
 

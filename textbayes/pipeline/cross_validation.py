@@ -14,12 +14,12 @@ from textbayes.pipeline.classifier import Classifier
 from textbayes.pipeline.labels import label_list
 from textbayes.pipeline.options import Options
 from textbayes.pipeline.training import train
-from textbayes.text import columns
+from textbayes.text import strings
 from textbayes.text.tokens import fingerprints
 
 
 def fold_models(
-    texts: columns.Texts,
+    texts: strings.Texts,
     classes: np.ndarray,
     labels: np.ndarray,
     options: Options,
@@ -54,7 +54,7 @@ def fold_models(
             progress(f"Fold {fold + 1} of {count}")
             used = np.flatnonzero(~np.isin(prints, prints[folds == fold]))
             try:
-                model = train(columns.take(texts, used), names[used].tolist(), options)
+                model = train(strings.take(texts, used), names[used].tolist(), options)
             except TextBayesError as error:
                 if len(np.unique(labels[used][labels[used] >= 0])) > 1:
                     raise
@@ -100,7 +100,7 @@ def group_numbers(groups: Any, documents: int) -> np.ndarray | None:
     if len(values) != documents:
         raise TextBayesError(f"There are {documents:,} documents but {len(values):,} values in groups.")
     numbers: dict[Any, int] = {}
-    return np.array([-1 if columns.is_missing(value) else numbers.setdefault(value, len(numbers)) for value in values])
+    return np.array([-1 if strings.is_missing(value) else numbers.setdefault(value, len(numbers)) for value in values])
 
 
 @contextmanager

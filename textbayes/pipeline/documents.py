@@ -10,7 +10,7 @@ import numpy as np
 
 from textbayes.errors import TextBayesError
 from textbayes.pipeline.labels import encode, encode_distinct, sample_weights
-from textbayes.text import columns
+from textbayes.text import strings
 from textbayes.text.tokens import fingerprints
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ DOCUMENT_BYTES = 150
 class Documents:
     """`labels` are places in `classes`, or -1 for unlabelled. Each batch of a corpus may have its own `classes`."""
 
-    texts: columns.Texts
+    texts: strings.Texts
     classes: np.ndarray
     labels: np.ndarray
     weights: np.ndarray
@@ -35,7 +35,7 @@ class Documents:
     @staticmethod
     def of(texts: Any, labels: Any, weights: Any = None, known: Iterable[Any] = ()) -> "Documents":
         """Check a user's columns. `labels` may be None. Documents of weight 0 are left out."""
-        texts = columns.as_texts(texts)
+        texts = strings.as_texts(texts)
         classes, codes = encode([None] * len(texts) if labels is None else labels, known)
         if len(codes) != len(texts):
             raise TextBayesError(f"There are {len(texts):,} documents but {len(codes):,} labels.")
@@ -47,7 +47,7 @@ class Documents:
         if len(parts) == 1:
             return parts[0]
         if any(isinstance(part.texts, list) for part in parts):
-            texts = list(chain.from_iterable(columns.as_strings(part.texts) for part in parts))
+            texts = list(chain.from_iterable(strings.as_strings(part.texts) for part in parts))
         else:
             import pyarrow as pa
 
@@ -64,16 +64,16 @@ class Documents:
     @cached_property
     def sizes(self) -> np.ndarray:
         """Each document's bytes, and `DOCUMENT_BYTES` more."""
-        return columns.sizes(self.texts) + DOCUMENT_BYTES
+        return strings.sizes(self.texts) + DOCUMENT_BYTES
 
     def take(self, rows: np.ndarray) -> "Documents":
-        return Documents(columns.take(self.texts, rows), self.classes, self.labels[rows], self.weights[rows])
+        return Documents(strings.take(self.texts, rows), self.classes, self.labels[rows], self.weights[rows])
 
     def informative(self) -> tuple["Documents", np.ndarray]:
         """Those with a label or a word, and their rows. The others have nothing to teach."""
         kept = self.labels >= 0
         if len(unlabelled := np.flatnonzero(~kept)):
-            kept[unlabelled] = fingerprints(columns.take(self.texts, unlabelled)) != fingerprints([""])
+            kept[unlabelled] = fingerprints(strings.take(self.texts, unlabelled)) != fingerprints([""])
         if not len(rows := np.flatnonzero(kept)):
             raise TextBayesError("The documents have no words to learn from.")
         return self if kept.all() else replace(self.take(rows), places=self.places and self.places.take(rows)), rows

@@ -18,7 +18,7 @@ from textbayes.learners.calibration import softmax
 from textbayes.pipeline.answers import parts, ranked
 from textbayes.pipeline.classifier import Classifier
 from textbayes.pipeline.occurrences import Occurrences, occurrences
-from textbayes.text import columns
+from textbayes.text import strings
 from textbayes.text.markup import plain
 from textbayes.text.ranks import ranks_within
 from textbayes.text.rows import Rows, ranges
@@ -96,7 +96,7 @@ def highlight(model: Classifier, text: str, label: int, rival: int | None) -> li
     return [Term(data[a:b].decode(errors="replace"), amount) for (a, b), amount in stretches if a < b or amount]
 
 
-def _explain(model: Classifier, part: columns.Texts, most: int | None) -> list[Explanation]:
+def _explain(model: Classifier, part: strings.Texts, most: int | None) -> list[Explanation]:
     tokens = model.vocabulary.tokenizer.scan(part, spans=True)
     counts = model.vocabulary.tally(tokens)
     logits, rows = model.logits(counts), np.arange(len(part))
@@ -144,7 +144,7 @@ def _shares(model: Classifier, tokens: Tokens, amounts: Rows) -> tuple[Occurrenc
     return found, amounts.values[entries] / np.bincount(entries)[entries]
 
 
-def _terms(model: Classifier, part: columns.Texts, tokens: Tokens, amounts: Rows, most: int | None) -> list[list[Term]]:
+def _terms(model: Classifier, part: strings.Texts, tokens: Tokens, amounts: Rows, most: int | None) -> list[list[Term]]:
     """Each document's `most` weightiest words and phrases on either side. A word includes its pieces."""
     found, shares = _shares(model, tokens, amounts)
     documents = tokens.documents()[found.firsts]
@@ -157,7 +157,7 @@ def _terms(model: Classifier, part: columns.Texts, tokens: Tokens, amounts: Rows
     assert tokens.spans is not None
     firsts, lengths = found.firsts[example[shown]], found.lengths[example[shown]]
     starts, stops = tokens.spans[firsts, 0].tolist(), tokens.spans[firsts + lengths - 1, 1].tolist()
-    data = [_as_read(model, text) for text in columns.as_strings(part)]
+    data = [_as_read(model, text) for text in strings.as_strings(part)]
     terms: list[list[Term]] = [[] for _ in data]
     for d, start, stop, amount in zip((sides[shown] // 2).tolist(), starts, stops, sums[shown].tolist(), strict=True):
         terms[d].append(Term(" ".join(data[d][start:stop].decode(errors="replace").lower().split()), amount))

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from textbayes.errors import TextBayesError
-from textbayes.text.columns import is_missing
+from textbayes.text.strings import is_missing
 
 MOST_CLASSES = 10_000
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from textbayes.compiled import in_threads
-from textbayes.text import columns
+from textbayes.text import strings
 from textbayes.text.rows import bounds_of
 from textbayes.text.tokens import Tokenizer
 from textbayes.validation import require_array
@@ -17,16 +17,16 @@ _LEAST_SPREAD = 0.02
 """Texts that differ by less than this are of one length, and scaling must not make much of the difference."""
 
 
-def measure(texts: columns.Texts, html: bool) -> np.ndarray:
+def measure(texts: strings.Texts, html: bool) -> np.ndarray:
     """For each text, the logarithms of 1 + its words and of 1 + their mean length in bytes."""
 
-    def of_chunk(chunk: columns.Texts) -> np.ndarray:
+    def of_chunk(chunk: strings.Texts) -> np.ndarray:
         tokens = Tokenizer(html=html).scan(chunk)
         words = np.diff(tokens.bounds)
         size = np.diff(bounds_of(np.diff(tokens.words.offsets).take(tokens.ids))[tokens.bounds])
         return np.log1p(np.column_stack([words, size / np.maximum(words, 1)]))
 
-    return np.concatenate(in_threads(of_chunk, columns.chunks(texts)))
+    return np.concatenate(in_threads(of_chunk, strings.chunks(texts)))
 
 
 @dataclass(frozen=True, eq=False)

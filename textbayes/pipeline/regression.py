@@ -23,7 +23,7 @@ from textbayes.pipeline.options import Options
 from textbayes.pipeline.regressor import SETTINGS, Line, Regressor, Training
 from textbayes.pipeline.reservoir import sample_targets
 from textbayes.pipeline.targets import read_targets, texts_and_targets
-from textbayes.text import columns
+from textbayes.text import strings
 from textbayes.text.pruning import frequent
 from textbayes.text.rows import Rows
 from textbayes.text.vocabulary import Vocabulary
@@ -114,7 +114,7 @@ def train_regressor_on_files(data: Sequence[str], reading: "ReadOptions", option
     return replace(model, training=replace(model.training, settings=settings), target=str(reading.target))
 
 
-def _usable(texts: columns.Texts, targets: np.ndarray, weights: Any) -> tuple[columns.Texts, np.ndarray, np.ndarray]:
+def _usable(texts: strings.Texts, targets: np.ndarray, weights: Any) -> tuple[strings.Texts, np.ndarray, np.ndarray]:
     weights = sample_weights(weights, len(targets))
     rows = np.flatnonzero(~np.isnan(targets) & (weights > 0))
     if len(rows) < 2:
@@ -122,11 +122,11 @@ def _usable(texts: columns.Texts, targets: np.ndarray, weights: Any) -> tuple[co
     if missing := np.count_nonzero(np.isnan(targets)):
         note(f"Left out {missing:,} of the {len(targets):,} documents, for want of a target.")
     weights = weights[rows] / weights[rows].max()
-    return texts if len(rows) == len(texts) else columns.take(texts, rows), targets[rows], weights / weights.mean()
+    return texts if len(rows) == len(texts) else strings.take(texts, rows), targets[rows], weights / weights.mean()
 
 
 def _counted(
-    texts: columns.Texts, targets: np.ndarray, weights: np.ndarray, options: Options
+    texts: strings.Texts, targets: np.ndarray, weights: np.ndarray, options: Options
 ) -> tuple[Vocabulary, _Sample]:
     tokenizer = options.tokenizer(ngrams=2, punctuation=True)
     vocabulary, counts, fingerprints = Vocabulary.learn(texts, tokenizer, repeated=True)

@@ -10,7 +10,7 @@ from textbayes.compiled import in_threads
 from textbayes.errors import TextBayesError
 from textbayes.pipeline.explanation import WORDS, Term, quoted
 from textbayes.pipeline.measures import NAMES, Scaling, measure
-from textbayes.text import columns
+from textbayes.text import strings
 from textbayes.text.rows import Rows
 from textbayes.text.vocabulary import Vocabulary
 from textbayes.text.weighting import Weighting
@@ -145,19 +145,19 @@ class Regressor:
     target: str | None = None
 
     def predict(self, texts: Any) -> Predictions:
-        def of_chunk(chunk: columns.Texts) -> tuple[np.ndarray, ...]:
+        def of_chunk(chunk: strings.Texts) -> tuple[np.ndarray, ...]:
             counts, measures = self._read(chunk)
             variances = self.line.variances(counts, measures)
             return self.line.means(counts, measures), np.sqrt(variances), np.diff(counts.indptr)
 
-        parts = in_threads(of_chunk, columns.chunks(columns.as_texts(texts)))
+        parts = in_threads(of_chunk, strings.chunks(strings.as_texts(texts)))
         return Predictions(*map(np.concatenate, zip(*parts, strict=True)))
 
     def explain(self, texts: Any, words: int | None = WORDS) -> list[Explanation]:
         """Each prediction as a sum, with up to `words` terms on each side, or all of them for None."""
         if words is not None and (not isinstance(words, int | np.integer) or words < 0):
             raise TextBayesError(f"words is a number of terms a side, or None for all, not {words!r}.")
-        chunks = columns.chunks(columns.as_texts(texts))
+        chunks = strings.chunks(strings.as_texts(texts))
         return [explanation for chunk in chunks for explanation in self._explain(chunk, words)]
 
     def estimate(self) -> dict[str, Any] | None:
@@ -176,10 +176,10 @@ class Regressor:
     def validate(self) -> None:
         require(len(self.line.weights) == len(self.vocabulary) + len(NAMES), "the weights don't fit the vocabulary")
 
-    def _read(self, chunk: columns.Texts) -> tuple[Rows, np.ndarray]:
+    def _read(self, chunk: strings.Texts) -> tuple[Rows, np.ndarray]:
         return self.vocabulary.count(chunk), measure(chunk, self.vocabulary.tokenizer.html)
 
-    def _explain(self, chunk: columns.Texts, most: int | None) -> list[Explanation]:
+    def _explain(self, chunk: strings.Texts, most: int | None) -> list[Explanation]:
         baselines, amounts, measured = self.line.parts(*self._read(chunk))
         moves = amounts.row_sums() + measured.sum(axis=1)
         of_measures, shown = amounts.width + np.arange(len(NAMES)), []

@@ -9,7 +9,7 @@ from textbayes.compiled import in_stream
 from textbayes.messages import note
 from textbayes.pipeline.batches import fold
 from textbayes.pipeline.documents import Documents, unite
-from textbayes.text.columns import Texts
+from textbayes.text.strings import Texts
 from textbayes.text.tokens import fingerprints
 
 SAMPLE_BYTES = 32 << 20

@@ -14,7 +14,7 @@ from textbayes.pipeline.options import Options
 from textbayes.pipeline.training import tokenizer_for, train_on_documents
 from textbayes.semantic.coverage import representatives
 from textbayes.semantic.space import product, truncated_svd, unit_rows
-from textbayes.text import columns
+from textbayes.text import strings
 from textbayes.text.tokens import fingerprints
 
 MOST_SUGGESTIONS = 10_000
@@ -57,7 +57,7 @@ def suggest(texts: Any, labels: Any = None, *, model: Any = None, n: int = 20) -
     chosen = representatives(points[: len(free)], needs, points[len(free) :], int(n))
     if len(chosen) < n:
         note(f"Only {len(chosen):,} different texts are left to label.")
-    fields = [free[chosen].tolist(), columns.as_strings(columns.take(sample.texts, chosen))]
+    fields = [free[chosen].tolist(), strings.as_strings(strings.take(sample.texts, chosen))]
     if classifier is not None:
         answers = probabilities[chosen]
         fields += [classifier.classes[answers.argmax(axis=1)].tolist(), answers.max(axis=1).tolist()]

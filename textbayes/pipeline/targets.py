@@ -10,7 +10,7 @@ import numpy as np
 from textbayes.errors import TextBayesError
 from textbayes.learners.regression import LARGEST
 from textbayes.pipeline.labels import label_list
-from textbayes.text.columns import Texts, as_texts, is_missing
+from textbayes.text.strings import Texts, as_texts, is_missing
 
 if TYPE_CHECKING:
     from textbayes.datasets.batches import Batch, ReadOptions

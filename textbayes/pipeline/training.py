@@ -21,7 +21,7 @@ from textbayes.pipeline.options import Options
 from textbayes.pipeline.reservoir import is_large
 from textbayes.pipeline.streaming import Naming, is_one_pass, stream_corpus
 from textbayes.semantic.seeds import seed_lists
-from textbayes.text import columns
+from textbayes.text import strings
 from textbayes.text.tokens import Tokenizer
 
 _SHORT_TEXT = 300
@@ -92,7 +92,7 @@ def class_numbers(names: dict[Any, Any], options: Options) -> tuple[np.ndarray, 
 
 
 def checked_documents(texts: Any, labels: Any, options: Options, weights: Any) -> Documents:
-    texts = columns.as_texts(texts)
+    texts = strings.as_texts(texts)
     if not len(texts):
         raise TextBayesError("There are no documents to learn from.")
     documents = Documents.of(texts, labels, weights)
@@ -115,10 +115,10 @@ def check_classes(classes: np.ndarray) -> None:
         raise TextBayesError(f"There is only one class, {classes.tolist()[0]!r}. A classifier needs at least two.")
 
 
-def tokenizer_for(texts: columns.Texts, options: Options) -> Tokenizer:
+def tokenizer_for(texts: strings.Texts, options: Options) -> Tokenizer:
     """Short texts have few words to go on, so for those the default method also reads pieces and punctuation."""
     ngrams = choose(METHODS, options.method, "method").ngrams
-    if options.method == "auto" and columns.sizes(texts).mean() < _SHORT_TEXT:
+    if options.method == "auto" and strings.sizes(texts).mean() < _SHORT_TEXT:
         return options.tokenizer(ngrams=ngrams, char_ngrams=4, punctuation=True)
     return options.tokenizer(ngrams=ngrams)
 

@@ -21,7 +21,7 @@ from textbayes.pipeline.options import Options
 from textbayes.pipeline.training import fit_corpus, tokenizer_for
 from textbayes.reports.evaluation import labelled_texts
 from textbayes.reports.terminal import excerpt, paragraphs, table
-from textbayes.text import columns
+from textbayes.text import strings
 from textbayes.text.tokens import fingerprints
 
 KINDS = (
@@ -101,8 +101,8 @@ def _audit(texts: Any, labels: Any, places: Places | None, test: Any, test_place
     checks = Checks(corpus, places)
     findings = checks.findings(_doubts(corpus, texts, options))
     found = Audit(len(codes), int((codes < 0).sum()), len(classes), findings)
-    shown = columns.take(texts, np.array([suspect["position"] for suspect in found.suspects], np.int64))
-    for suspect, text in zip(found.suspects, columns.as_strings(shown), strict=True):
+    shown = strings.take(texts, np.array([suspect["position"] for suspect in found.suspects], np.int64))
+    for suspect, text in zip(found.suspects, strings.as_strings(shown), strict=True):
         suspect |= {"place": str(places[suspect["position"]]) if places else None, "text": excerpt(text)}
     if test is not None:
         findings += _test_overlap(checks, fingerprints(test), test_places)
@@ -111,7 +111,7 @@ def _audit(texts: Any, labels: Any, places: Places | None, test: Any, test_place
     return found
 
 
-def _doubts(corpus: Corpus, texts: columns.Texts, options: Options) -> Doubts:
+def _doubts(corpus: Corpus, texts: strings.Texts, options: Options) -> Doubts:
     """From training's own held-out scores or, where those cover only a sample of the documents, from folds."""
     sizes = np.bincount(corpus.labels[corpus.distinct])
     if np.count_nonzero(sizes) < 2 or sizes.max() < 2:
@@ -124,10 +124,10 @@ def _doubts(corpus: Corpus, texts: columns.Texts, options: Options) -> Doubts:
     labels, parts = np.full(len(corpus.labels), -1), []
     labels[corpus.distinct] = corpus.labels[corpus.distinct]
     kept = np.flatnonzero((labels >= 0) & (sizes[labels] > 1))
-    texts, labels = columns.take(texts, kept), labels[kept]
+    texts, labels = strings.take(texts, kept), labels[kept]
     for rows, model in fold_models(texts, np.arange(corpus.n_classes), labels, options, _FOLDS):
         rows = rows[np.isin(labels[rows], model.classes)]
-        found = answer(model, columns.take(texts, rows), truth=np.searchsorted(model.classes, labels[rows]))
+        found = answer(model, strings.take(texts, rows), truth=np.searchsorted(model.classes, labels[rows]))
         parts.append((kept[rows], model.classes[found.classes[:, 0]], found.probabilities[:, 0], found.of_truth))
     return Doubts(*map(np.concatenate, zip(*parts, strict=True)))
 

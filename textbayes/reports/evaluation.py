@@ -20,7 +20,7 @@ from textbayes.pipeline.regressor import Regressor
 from textbayes.reports.label_index import LabelIndex
 from textbayes.reports.metrics import Evaluation, Mistake
 from textbayes.reports.regression_evaluation import cross_validate_regressor, evaluate_regressor
-from textbayes.text import columns
+from textbayes.text import strings
 
 MISTAKES = 20
 """How many of the most confident mistakes are kept."""
@@ -75,9 +75,9 @@ def cross_validate_files(
     return _cross_validate(options, batch.texts, batch.labels, folds, batch.groups, min_precision, batch.places)
 
 
-def labelled_texts(texts: Any, labels: Any) -> tuple[columns.Texts, np.ndarray, np.ndarray]:
+def labelled_texts(texts: Any, labels: Any) -> tuple[strings.Texts, np.ndarray, np.ndarray]:
     """A user's two columns as texts, classes and class numbers."""
-    texts, (classes, codes) = columns.as_texts(texts), encode(labels)
+    texts, (classes, codes) = strings.as_texts(texts), encode(labels)
     if len(codes) != len(texts):
         raise TextBayesError(f"There are {len(texts):,} documents but {len(codes):,} labels.")
     return texts, classes, codes
@@ -101,7 +101,7 @@ def _cross_validate(
     for rows, model in fold_models(texts, classes, codes, options, folds, group_numbers(groups, len(texts))):
         before = result.right
         _Scorer(result, model).add(
-            columns.take(texts, rows), classes.tolist(), codes[rows], rows, places and places.take(rows)
+            strings.take(texts, rows), classes.tolist(), codes[rows], rows, places and places.take(rows)
         )
         result.fold_accuracies.append((result.right - before) / len(rows))
     return result
@@ -123,7 +123,7 @@ class _Scorer:
 
     def add(
         self,
-        texts: columns.Texts,
+        texts: strings.Texts,
         names: Sequence[Any],
         codes: np.ndarray,
         positions: np.ndarray,
@@ -133,14 +133,14 @@ class _Scorer:
         result, rows = self.result, np.flatnonzero(codes >= 0)
         result.unlabelled += len(codes) - len(rows)
         truth = np.array([self._number(name) for name in names], np.int64)[codes[rows]]
-        texts = texts if len(rows) == len(codes) else columns.take(texts, rows)
+        texts = texts if len(rows) == len(codes) else strings.take(texts, rows)
         found = answer(self.model, texts, least=self.least)
         predicted, confidence = self.answers[found.classes[:, 0]], found.probabilities[:, 0]
         result.add(truth, predicted, confidence, found.flags)
 
         wrong = np.flatnonzero(truth != predicted)
         wrong = wrong[np.argsort(-confidence[wrong], kind="stable")[:MISTAKES]]
-        for i, text in zip(wrong, columns.as_strings(columns.take(texts, wrong)), strict=True):
+        for i, text in zip(wrong, strings.as_strings(strings.take(texts, wrong)), strict=True):
             where = int(positions[rows[i]]), str(places[rows[i]]) if places else None
             mistake = Mistake(*where, text, result.labels[truth[i]], result.labels[predicted[i]], float(confidence[i]))
             result.worst.append((mistake, self.model))

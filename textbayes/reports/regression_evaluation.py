@@ -14,7 +14,7 @@ from textbayes.pipeline.options import Options
 from textbayes.pipeline.regressor import Regressor
 from textbayes.pipeline.targets import read_targets, texts_and_targets
 from textbayes.reports.regression_metrics import Miss, RegressionEvaluation, root_mean_square
-from textbayes.text import columns
+from textbayes.text import strings
 
 MISSES = 20
 
@@ -66,7 +66,7 @@ def cross_validate_regressor(
         used = np.flatnonzero(known & ~np.isin(prints, prints[folds == fold]))
         if len(used) < 2:
             raise TextBayesError(f"Without fold {fold + 1}, fewer than 2 documents are left to learn from. Add more.")
-        model = train_regressor(columns.take(texts, used), targets[used], options)
+        model = train_regressor(strings.take(texts, used), targets[used], options)
         scorer.add(model, texts, targets, np.flatnonzero(known & (folds == fold)), places)
     return scorer.finish(len(targets), level, folds=True)
 
@@ -86,17 +86,17 @@ class _Scorer:
     def add(
         self,
         model: Regressor,
-        texts: columns.Texts,
+        texts: strings.Texts,
         targets: np.ndarray,
         rows: np.ndarray,
         places: Places | None = None,
         first: int = 0,
     ) -> None:
         """Test on these `rows` of the documents, which begin at position `first`."""
-        mean, std, known = model.predict(columns.take(texts, rows))
+        mean, std, known = model.predict(strings.take(texts, rows))
         self.parts.append((first + rows, targets[rows], mean, std, known))
         worst = np.argsort(-np.abs(mean - targets[rows]), kind="stable")[:MISSES]
-        missed = columns.as_strings(columns.take(texts, rows[worst]))
+        missed = strings.as_strings(strings.take(texts, rows[worst]))
         for i, text, explanation in zip(worst, missed, model.explain(missed), strict=True):
             where = first + int(rows[i]), str(places[rows[i]]) if places else None
             self.misses.append(Miss(*where, text, float(targets[rows[i]]), float(mean[i]), float(std[i]), explanation))

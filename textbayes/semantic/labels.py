@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from textbayes.semantic.terms import ASKED, STOP, Lexicon, changes
-from textbayes.text.columns import utf8
 from textbayes.text.scanner import GLUED, PUNCTUATION, UNSPACED
+from textbayes.text.strings import utf8
 from textbayes.text.tokens import scan
 
 _CHARACTERS = 1500

@@ -4,8 +4,8 @@ import numpy as np
 
 from textbayes.compiled import kernel
 from textbayes.datasets.pages import is_page, page_text
-from textbayes.text import columns
-from textbayes.text.columns import Texts
+from textbayes.text import strings
+from textbayes.text.strings import Texts
 
 _HEAD = 2048
 
@@ -16,15 +16,15 @@ def plain(text: str) -> str:
 
 
 def without_markup(chunk: Texts, data: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """`columns.utf8` of the `plain` documents, given that of the raw ones."""
+    """`strings.utf8` of the `plain` documents, given that of the raw ones."""
     suspects = _with_tags(data, offsets)
     if not len(suspects):
         return data, offsets
-    raw = columns.as_strings(columns.take(chunk, suspects))
+    raw = strings.as_strings(strings.take(chunk, suspects))
     pages = {d: page_text(text) for d, text in zip(suspects.tolist(), raw, strict=True) if is_page(text)}
     if not pages:
         return data, offsets
-    return columns.utf8([pages.get(d, text) for d, text in enumerate(columns.as_strings(chunk))])
+    return strings.utf8([pages.get(d, text) for d, text in enumerate(strings.as_strings(chunk))])
 
 
 @kernel

@@ -9,13 +9,13 @@ import numpy as np
 
 from textbayes.compiled import in_threads, kernel
 from textbayes.errors import TextBayesError
-from textbayes.text import columns
-from textbayes.text.columns import Texts
+from textbayes.text import strings
 from textbayes.text.markup import without_markup
 from textbayes.text.rows import bounds_of
 from textbayes.text.scanner import GLUED, PUNCTUATION, cut
 from textbayes.text.stemming import check_language, stemmer
 from textbayes.text.stop_words import stop_list
+from textbayes.text.strings import Texts
 from textbayes.text.words import Words
 from textbayes.validation import require
 
@@ -83,7 +83,7 @@ class Tokenizer:
 
     def scan(self, chunk: Texts, spans: bool = False) -> Tokens:
         """The tokens of one chunk, on this thread."""
-        data, offsets = columns.utf8(chunk)
+        data, offsets = strings.utf8(chunk)
         if self.html:
             data, offsets = without_markup(chunk, data, offsets)
         found = cut(data, offsets, self.punctuation, spans)
@@ -108,7 +108,7 @@ class Tokenizer:
 def scan(texts: Any, *, punctuation: bool = False, spans: bool = False, html: bool = True) -> Tokens:
     """The tokens of any column of texts, on all cores, over one sorted table of words."""
     tokenizer = Tokenizer(punctuation=punctuation, html=html)
-    parts = in_threads(lambda chunk: tokenizer.scan(chunk, spans), columns.chunks(columns.as_texts(texts)))
+    parts = in_threads(lambda chunk: tokenizer.scan(chunk, spans), strings.chunks(strings.as_texts(texts)))
     words, new_ids = Words.union([part.words for part in parts])
     return Tokens(
         words,
@@ -121,7 +121,7 @@ def scan(texts: Any, *, punctuation: bool = False, spans: bool = False, html: bo
 
 def fingerprints(texts: Any) -> np.ndarray:
     """`Tokens.fingerprints` of any column of texts."""
-    parts = columns.chunks(columns.as_texts(texts))
+    parts = strings.chunks(strings.as_texts(texts))
     return np.concatenate(in_threads(lambda chunk: Tokenizer().scan(chunk).fingerprints(), parts))
 
 

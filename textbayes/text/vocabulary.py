@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from textbayes.compiled import in_threads, kernel
-from textbayes.text import columns
+from textbayes.text import strings
 from textbayes.text.pieces import piece_name, pieces_of
 from textbayes.text.rows import Rows, bounds_of, ranges
 from textbayes.text.scanner import GLUED, UNSPACED
@@ -46,7 +46,7 @@ class Vocabulary:
     @staticmethod
     def learn(texts: Any, tokenizer: Tokenizer, *, repeated: bool = False) -> Counted:
         """Every feature of `texts`. With `repeated`, word n-grams that occur only once are passed over."""
-        parts = in_threads(tokenizer.scan, columns.chunks(columns.as_texts(texts)))
+        parts = in_threads(tokenizer.scan, strings.chunks(strings.as_texts(texts)))
         return Vocabulary.of_tokens(parts, tokenizer, repeated=repeated)
 
     @staticmethod
@@ -108,7 +108,7 @@ class Vocabulary:
 
     def map(self, texts: Any, function: Callable[[Rows], R]) -> list[R]:
         """`function` of the counts of each chunk of `texts`, on all cores, without ever holding all the counts."""
-        chunks = columns.chunks(columns.as_texts(texts))
+        chunks = strings.chunks(strings.as_texts(texts))
         return in_threads(lambda chunk: function(self.tally(self.tokenizer.scan(chunk))), chunks)
 
     def select(self, kept: np.ndarray) -> "Vocabulary":
