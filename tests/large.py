@@ -4,7 +4,7 @@ import csv
 
 import numpy as np
 
-from textbayes.pipeline import reservoir
+from textbayes.corpus import reservoir
 
 TEXTBOOK = {"method": "multinomial", "alpha": 1, "weighting": "counts", "ngrams": 1, "calibrate": False}
 SAMPLE_BYTES = 100_000
@@ -39,8 +39,8 @@ def write_csv(path, texts, labels):
 
 def shrink(set_attribute=setattr):
     """Make a few hundred documents fill the sample, and a few dozen a batch."""
+    from textbayes.corpus import documents
     from textbayes.datasets import streams
-    from textbayes.pipeline import documents
 
     set_attribute(reservoir, "SAMPLE_BYTES", SAMPLE_BYTES)
     set_attribute(documents, "BATCH_BYTES", 30_000)

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import textbayes as tb
-from textbayes.pipeline.model_file import FORMAT, PARTS
+from textbayes.models.model_file import FORMAT, PARTS
 
 SAVED = Path(__file__).parent / "saved"
 

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 from textbayes.errors import TextBayesError as TextBayesError
 
 if TYPE_CHECKING:
+    from textbayes.analysis.suggest import suggest as suggest
+    from textbayes.clustering.clusters import cluster as cluster
     from textbayes.estimators.boosting import BoostedNaiveBayes as BoostedNaiveBayes
     from textbayes.estimators.latent_space import LatentSpace as LatentSpace
     from textbayes.estimators.linear_regression import BayesianLinearRegression as BayesianLinearRegression
@@ -17,8 +19,6 @@ if TYPE_CHECKING:
     from textbayes.estimators.text_regressor import TextRegressor as TextRegressor
     from textbayes.estimators.vectorizer import TextVectorizer as TextVectorizer
     from textbayes.network import BayesianNetwork as BayesianNetwork
-    from textbayes.pipeline.clustering import cluster as cluster
-    from textbayes.pipeline.suggestion import suggest as suggest
     from textbayes.priors import Beta as Beta
     from textbayes.priors import Dirichlet as Dirichlet
     from textbayes.reports.audit import audit as audit
@@ -43,12 +43,12 @@ _HOMES = {
     "TextRegressor": "estimators.text_regressor",
     "TextVectorizer": "estimators.vectorizer",
     "audit": "reports.audit",
-    "cluster": "pipeline.clustering",
+    "cluster": "clustering.clusters",
     "cross_validate": "reports.evaluation",
     "evaluate": "reports.evaluation",
     "inspect": "reports.inspection",
     "load": "estimators.loading",
-    "suggest": "pipeline.suggestion",
+    "suggest": "analysis.suggest",
 }
 __all__ = list(_HOMES)
 

@@ -114,7 +114,7 @@ def test_an_install_with_nowhere_to_write_compiles_and_says_so(tmp_path):
     shutil.copytree(ROOT / "textbayes", tmp_path / "textbayes", ignore=shutil.ignore_patterns("__pycache__"))
     for folder in [path.parent for path in tmp_path.rglob("__init__.py")]:
         (folder / "__pycache__").touch()
-    code = "from textbayes.text.rows import Rows; import numpy; print(Rows.from_dense(numpy.eye(2)).column_sums())"
+    code = "from textbayes.sparse import Rows; import numpy; print(Rows.from_dense(numpy.eye(2)).column_sums())"
     environment = {key: value for key, value in os.environ.items() if key != "NUMBA_CACHE_DIR"}
     for cache, compiles in (tmp_path / "textbayes/py.typed", 1), (tmp_path / "cache", 1), (tmp_path / "cache", 0):
         done = python("-c", code, cwd=tmp_path, env=environment | {"XDG_CACHE_HOME": str(cache)})

@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from textbayes import TANClassifier, TextBayesError
-from textbayes.learners import tan_table
+from textbayes.learners.tan import categorical as tan_table
 
 SIZES = (2, 3, 2, 4, 3)
 

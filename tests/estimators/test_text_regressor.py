@@ -14,7 +14,7 @@ from sklearn.utils import estimator_checks
 import textbayes as tb
 from scripts.harness import corpus, peer_tfidf
 from tests.ratings import ratings
-from textbayes.pipeline import model_file
+from textbayes.models import model_file
 
 TEXTS, TARGETS = ratings(400)
 NEW, TRUTH = ratings(1500, seed=1)

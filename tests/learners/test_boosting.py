@@ -6,8 +6,8 @@ from scipy.special import log_softmax
 from textbayes.learners.boosting import _best_step, boost, counts_learner, states_learner
 from textbayes.learners.naive_bayes import Multinomial
 from textbayes.learners.sample import Sample
-from textbayes.learners.tan_table import one_hot
-from textbayes.text.rows import Rows
+from textbayes.learners.tan.categorical import one_hot
+from textbayes.sparse import Rows
 
 SIZES = np.array([2, 3, 4])
 

@@ -4,7 +4,7 @@ from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
 
 from textbayes.learners.margin import fit_margin
-from textbayes.text.rows import Rows
+from textbayes.sparse import Rows
 
 
 def data(n_classes):

@@ -5,8 +5,8 @@ from sklearn.naive_bayes import BernoulliNB, ComplementNB, MultinomialNB
 
 from textbayes.learners.naive_bayes import VARIANTS, Multinomial
 from textbayes.learners.sample import Sample
-from textbayes.learners.table import WeightTable
-from textbayes.text.rows import Rows
+from textbayes.learners.weights import WeightTable
+from textbayes.sparse import Rows
 
 PEERS = {"multinomial": MultinomialNB, "complement": ComplementNB, "bernoulli": BernoulliNB}
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from textbayes.learners.totals import add_matrices, add_rows, class_sums, placed
-from textbayes.text.rows import Rows
+from textbayes.sparse import Rows
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -37,9 +37,9 @@ def classify(
     from textbayes.datasets.streams import extension
     from textbayes.datasets.writing import write_table
     from textbayes.files import check_output
-    from textbayes.pipeline import model_file
-    from textbayes.pipeline.abstention import thresholds
-    from textbayes.pipeline.explanation import WORDS
+    from textbayes.models import model_file
+    from textbayes.models.abstention import thresholds
+    from textbayes.models.explanation import WORDS
     from textbayes.reports.answers import AnswerTable
 
     check_output(output, [model, *(data or ["-"])])
@@ -55,7 +55,7 @@ def classify(
     if scheduler is None:
         answered: Any = map(answers.answered, read_batches(data, options))
     else:
-        from textbayes.pipeline.distributed import map_files
+        from textbayes.corpus.distributed import map_files
 
         answered = map_files(answers.answered, data, options, scheduler)
     write_table(answers.tables(answered), output, json_lines=as_json)

@@ -41,11 +41,11 @@ def cluster(
     import json
     import os
 
+    from textbayes.clustering import clusters as clustering
     from textbayes.datasets.batches import ReadOptions
     from textbayes.datasets.search import read_results
     from textbayes.files import check_output
     from textbayes.messages import note
-    from textbayes.pipeline import clustering
     from textbayes.reports.clusters import clusters_summary, clusters_table, clusters_text
 
     paths = list(filter(None, [output, report, save]))

@@ -46,9 +46,9 @@ def evaluate(
     import json
 
     from textbayes.files import check_output
-    from textbayes.pipeline import model_file
-    from textbayes.pipeline.options import Options
-    from textbayes.pipeline.regressor import Regressor
+    from textbayes.models import model_file
+    from textbayes.models.options import Options
+    from textbayes.models.regressor import Regressor
     from textbayes.reports.evaluation import cross_validate_files, evaluate_files
     from textbayes.reports.regression_evaluation import evaluate_regression_files
 

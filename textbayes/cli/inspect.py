@@ -15,7 +15,7 @@ def inspect(model: str, top: int, as_json: bool) -> None:
     """Show a model's settings, classes and most telling words."""
     import json
 
-    from textbayes.pipeline import model_file
+    from textbayes.models import model_file
     from textbayes.reports.inspection import inspect, inspection_text
 
     loaded = model_file.load(model)

@@ -41,8 +41,8 @@ def predict(
     from textbayes.datasets.streams import extension
     from textbayes.datasets.writing import append_columns, write_table
     from textbayes.files import check_output
-    from textbayes.pipeline import model_file
-    from textbayes.pipeline.explanation import WORDS
+    from textbayes.models import model_file
+    from textbayes.models.explanation import WORDS
     from textbayes.reports.predictions import prediction_columns
 
     check_output(output, [model, *(data or ["-"])])

@@ -28,7 +28,7 @@ def suggest(
     from textbayes.datasets.reading import read
     from textbayes.datasets.writing import write_table
     from textbayes.files import check_output
-    from textbayes.pipeline import model_file
+    from textbayes.models import model_file
     from textbayes.reports.suggestions import check_unlabelled, worksheet
 
     check_output(output, [*(data or ["-"]), *filter(None, [model])])

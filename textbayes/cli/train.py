@@ -51,7 +51,7 @@ def model_options(command: Any) -> Any:
 def typed(settings: dict[str, Any]) -> dict[str, Any]:
     if settings.get("seeds") is not None:
         from textbayes.datasets.seeds import read_seeds
-        from textbayes.semantic.seeds import seed_lists
+        from textbayes.text.seeds import seed_lists
 
         settings = settings | {"seeds": seed_lists(read_seeds(settings["seeds"]))}
     return {name: value for name, value in settings.items() if value is not None}
@@ -83,12 +83,12 @@ def train(
     """Learn a model from labelled documents. Rows with an empty label are learned from as unlabelled."""
     import json
 
+    from textbayes.corpus.sources import train_on_files
     from textbayes.datasets.batches import ReadOptions
     from textbayes.files import check_output
     from textbayes.messages import note
-    from textbayes.pipeline import model_file
-    from textbayes.pipeline.options import Options
-    from textbayes.pipeline.sources import train_on_files
+    from textbayes.models import model_file
+    from textbayes.models.options import Options
     from textbayes.reports.training import training_summary, training_text, training_warnings
 
     check_output(output, [*(data or ["-"]), *unlabeled, *filter(None, [settings["seeds"]])])
@@ -108,9 +108,9 @@ def train(
 def _train_regressor(data: tuple[str, ...], reading: Any, options: Any, output: str, as_json: bool) -> None:
     import json
 
-    from textbayes.pipeline import model_file
-    from textbayes.pipeline.regression import train_regressor_on_files
+    from textbayes.models import model_file
     from textbayes.reports.regression import regression_summary, regression_text
+    from textbayes.training.regression import train_regressor_on_files
 
     model = train_regressor_on_files(data, reading, options)
     model_file.save(model, output)

@@ -26,9 +26,9 @@ def update(
     """Add labelled documents to a naive Bayes model, without the documents that it learned from."""
     import json
 
+    from textbayes.corpus.sources import update_on_files
     from textbayes.files import check_output
-    from textbayes.pipeline import model_file
-    from textbayes.pipeline.sources import update_on_files
+    from textbayes.models import model_file
     from textbayes.reports.training import update_summary, update_text
 
     output = output or model

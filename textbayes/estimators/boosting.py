@@ -9,10 +9,10 @@ from textbayes.estimators.tables import TableClassifier
 from textbayes.learners.boosting import ROUNDS, boost, check_size, counts_learner, states_learner
 from textbayes.learners.naive_bayes import Multinomial
 from textbayes.learners.sample import Sample
-from textbayes.learners.table import WeightTable
-from textbayes.learners.tan import positive_alpha
-from textbayes.learners.tan_table import one_hot
-from textbayes.text.rows import Rows
+from textbayes.learners.tan.categorical import one_hot
+from textbayes.learners.tan.tree import positive_alpha
+from textbayes.learners.weights import WeightTable
+from textbayes.sparse import Rows
 
 
 class BoostedNaiveBayes(TableClassifier):

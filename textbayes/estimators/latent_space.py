@@ -5,11 +5,11 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import TransformerMixin
 
+from textbayes.clustering.index import LatentIndex
 from textbayes.errors import TextBayesError, whole_number
 from textbayes.estimators.base import TextEstimator
 from textbayes.messages import listed
-from textbayes.pipeline.options import is_auto
-from textbayes.semantic.index import LatentIndex
+from textbayes.models.options import is_auto
 from textbayes.text.tokens import Tokenizer
 
 

@@ -9,11 +9,11 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from textbayes.errors import TextBayesError, whole_number
+from textbayes.labels import sample_weights
 from textbayes.learners.regression import LARGEST
 from textbayes.learners.regression.intervals import LEVEL, interval
 from textbayes.learners.regression.model import LinearModel, Settings
 from textbayes.learners.regression.observations import Matrix, Observations
-from textbayes.pipeline.labels import sample_weights
 
 
 class BayesianLinearRegression(RegressorMixin, BaseEstimator):

@@ -5,9 +5,9 @@ from typing import Any
 
 from textbayes.estimators.text_classifier import TextClassifier
 from textbayes.estimators.text_regressor import TextRegressor
-from textbayes.pipeline import model_file
-from textbayes.pipeline.options import Options
-from textbayes.pipeline.regressor import Regressor
+from textbayes.models import model_file
+from textbayes.models.options import Options
+from textbayes.models.regressor import Regressor
 
 
 def load(path: str | os.PathLike[str]) -> Any:

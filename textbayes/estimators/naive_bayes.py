@@ -10,16 +10,16 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, check_non_negative, column_or_1d, validate_data
 
 from textbayes.errors import TextBayesError, choose
+from textbayes.labels import encode, label_list, sample_weights
 from textbayes.learners.calibration import Calibration, softmax
 from textbayes.learners.naive_bayes import VARIANTS
 from textbayes.learners.tuning import class_prior
 from textbayes.learners.views import BayesView
-from textbayes.pipeline.count_model import CountBatch, CountModel, fit_counts, update_counts
-from textbayes.pipeline.increments import Increments
-from textbayes.pipeline.labels import encode, label_list, sample_weights
-from textbayes.pipeline.options import Options
-from textbayes.pipeline.tan import as_tan
-from textbayes.text.rows import Rows
+from textbayes.models.options import Options
+from textbayes.sparse import Rows
+from textbayes.training.count_model import CountBatch, CountModel, fit_counts, update_counts
+from textbayes.training.increments import Increments
+from textbayes.training.tan import as_tan
 
 if TYPE_CHECKING:
     from textbayes.network import BayesianNetwork

@@ -10,7 +10,7 @@ import numpy as np
 from sklearn.utils import check_array
 
 from textbayes.errors import TextBayesError
-from textbayes.learners.discretisation import cut_points
+from textbayes.learners.tan.discretisation import cut_points
 from textbayes.network.evidence import is_missing
 from textbayes.network.model import state_name
 

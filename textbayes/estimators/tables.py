@@ -14,9 +14,9 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 
 from textbayes.errors import TextBayesError
 from textbayes.estimators.table_columns import Coding, Column, columns_of
+from textbayes.labels import encode, sample_weights
 from textbayes.learners.tuning import class_prior
-from textbayes.pipeline.labels import encode, sample_weights
-from textbayes.text.rows import Rows
+from textbayes.sparse import Rows
 
 
 class TableClassifier(ClassifierMixin, BaseEstimator):

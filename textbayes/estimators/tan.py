@@ -7,10 +7,10 @@ import numpy as np
 
 from textbayes.errors import TextBayesError
 from textbayes.estimators.tables import TableClassifier
-from textbayes.learners.tan import Arc, Settings
-from textbayes.learners.tan_presence import STATES, PresenceTAN, fit_presence
-from textbayes.learners.tan_table import TableTAN, fit_table
-from textbayes.text.rows import Rows
+from textbayes.learners.tan.categorical import TableTAN, fit_table
+from textbayes.learners.tan.presence import STATES, PresenceTAN, fit_presence
+from textbayes.learners.tan.tree import Arc, Settings
+from textbayes.sparse import Rows
 
 if TYPE_CHECKING:
     from textbayes.network import BayesianNetwork

@@ -6,23 +6,23 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from sklearn.base import ClassifierMixin
 
+from textbayes.corpus.documents import Documents
 from textbayes.errors import TextBayesError
 from textbayes.estimators.base import TextEstimator
-from textbayes.learners.tan import Arc
-from textbayes.pipeline import model_file
-from textbayes.pipeline.abstention import thresholds
-from textbayes.pipeline.answers import Answer, answer_list
-from textbayes.pipeline.boosted import train_boosted
-from textbayes.pipeline.classifier import Classifier, PlainLabel
-from textbayes.pipeline.documents import Documents
-from textbayes.pipeline.explanation import WORDS, Explanation, Term, explain
-from textbayes.pipeline.increments import Increments
-from textbayes.pipeline.labels import label_list
-from textbayes.pipeline.options import Options
-from textbayes.pipeline.tan import as_network, as_tan
-from textbayes.pipeline.top_words import top_words
-from textbayes.pipeline.training import train
-from textbayes.pipeline.updating import add_documents
+from textbayes.labels import label_list
+from textbayes.learners.tan.tree import Arc
+from textbayes.models import model_file
+from textbayes.models.abstention import thresholds
+from textbayes.models.answers import Answer, answer_list
+from textbayes.models.classifier import Classifier, PlainLabel
+from textbayes.models.explanation import WORDS, Explanation, Term, explain
+from textbayes.models.options import Options
+from textbayes.models.top_words import top_words
+from textbayes.training.boosted import train_boosted
+from textbayes.training.increments import Increments
+from textbayes.training.tan import as_network, as_tan
+from textbayes.training.train import train
+from textbayes.training.update import add_documents
 
 if TYPE_CHECKING:
     from textbayes.network import BayesianNetwork
@@ -96,7 +96,7 @@ class TextClassifier(ClassifierMixin, TextEstimator):
         """
         options = Options(**self.get_params())
         if _is_dask(X):
-            from textbayes.pipeline.distributed import train_on_columns
+            from textbayes.corpus.distributed import train_on_columns
 
             self.model_, self._document_weights = train_on_columns(X, y, options, sample_weight), None
         elif self.method == "boosted":
@@ -205,6 +205,6 @@ def _is_dask(column: Any) -> bool:
 
 
 def _on_dask(function: Any, texts: Any) -> Any:
-    from textbayes.pipeline.distributed import map_column
+    from textbayes.corpus.distributed import map_column
 
     return map_column(function, texts)

@@ -6,17 +6,17 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import RegressorMixin
 
+from textbayes.corpus.targets import texts_and_targets
 from textbayes.errors import TextBayesError
 from textbayes.estimators.base import TextEstimator
+from textbayes.labels import sample_weights
 from textbayes.learners.regression.intervals import LEVEL, interval
-from textbayes.pipeline import model_file
-from textbayes.pipeline.explanation import WORDS
-from textbayes.pipeline.labels import sample_weights
-from textbayes.pipeline.options import Options
-from textbayes.pipeline.regression import train_regressor
-from textbayes.pipeline.regressor import Explanation, Regressor
-from textbayes.pipeline.targets import texts_and_targets
+from textbayes.models import model_file
+from textbayes.models.explanation import WORDS
+from textbayes.models.options import Options
+from textbayes.models.regressor import Explanation, Regressor
 from textbayes.text.strings import take
+from textbayes.training.regression import train_regressor
 
 
 class TextRegressor(RegressorMixin, TextEstimator):

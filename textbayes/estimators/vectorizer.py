@@ -7,8 +7,8 @@ from sklearn.base import TransformerMixin
 
 from textbayes.errors import TextBayesError
 from textbayes.estimators.base import TextEstimator
+from textbayes.sparse import Rows
 from textbayes.text.pruning import frequent, prunes
-from textbayes.text.rows import Rows
 from textbayes.text.tokens import Tokenizer
 from textbayes.text.vocabulary import Vocabulary
 from textbayes.text.weighting import Weighting

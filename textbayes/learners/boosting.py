@@ -17,13 +17,13 @@ import numpy as np
 from textbayes.compiled import in_threads
 from textbayes.errors import TextBayesError
 from textbayes.learners.calibration import softmax
-from textbayes.learners.counting import Counter
 from textbayes.learners.naive_bayes import Bayes
 from textbayes.learners.sample import Sample
-from textbayes.learners.table import WeightTable
+from textbayes.learners.sums import Counter
+from textbayes.learners.weights import WeightTable
 from textbayes.messages import progress
 from textbayes.priors import posterior_mean
-from textbayes.text.rows import Rows, bounds_of
+from textbayes.sparse import Rows, bounds_of
 from textbayes.text.weighting import Weighting
 
 Learner = Callable[[np.ndarray], tuple[WeightTable, np.ndarray]]

@@ -14,8 +14,8 @@ import numpy as np
 from textbayes.compiled import in_threads, kernel
 from textbayes.learners import lanes
 from textbayes.learners.lanes import LANES, every, larger, load, nonzero, store
-from textbayes.learners.table import WeightTable
-from textbayes.text.rows import Rows
+from textbayes.learners.weights import WeightTable
+from textbayes.sparse import Rows
 
 _NEGLIGIBLE = 1e-3
 

@@ -12,9 +12,9 @@ import numpy as np
 
 from textbayes.compiled import kernel, prefetch
 from textbayes.errors import TextBayesError
-from textbayes.learners.counting import ClassSums
-from textbayes.learners.table import WeightTable
-from textbayes.text.rows import Rows
+from textbayes.learners.sums import ClassSums
+from textbayes.learners.weights import WeightTable
+from textbayes.sparse import Rows
 from textbayes.validation import require, require_array
 
 SMALLEST_ALPHA = 1e-10

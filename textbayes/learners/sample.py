@@ -7,9 +7,9 @@ from typing import Self, TypeVar
 
 import numpy as np
 
-from textbayes.learners.counting import ClassSums, Counter
 from textbayes.learners.naive_bayes import LeftOut
-from textbayes.text.rows import Rows, bounds_of
+from textbayes.learners.sums import ClassSums, Counter
+from textbayes.sparse import Rows, bounds_of
 from textbayes.text.weighting import Weighting
 
 R = TypeVar("R")

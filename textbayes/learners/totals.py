@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from textbayes.compiled import kernel
-from textbayes.learners.counting import ClassSums, Counter
-from textbayes.text.rows import Rows, bounds_of
+from textbayes.learners.sums import ClassSums, Counter
+from textbayes.sparse import Rows, bounds_of
 
 
 def add_rows(rows: Rows, groups: np.ndarray, count: int, weights: np.ndarray | None = None) -> Rows:

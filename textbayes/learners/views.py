@@ -6,8 +6,8 @@ from typing import Protocol, runtime_checkable
 import numpy as np
 
 from textbayes.learners.naive_bayes import Bayes
-from textbayes.learners.table import WeightTable
-from textbayes.text.rows import Rows
+from textbayes.learners.weights import WeightTable
+from textbayes.sparse import Rows
 from textbayes.text.weighting import Weighting
 from textbayes.validation import require
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from textbayes.learners.views import View
-from textbayes.text.rows import Rows
+from textbayes.sparse import Rows
 from textbayes.validation import require, require_array
 
 

@@ -12,9 +12,9 @@ from textbayes.datasets.arrays import from_numpy, spell, strings
 from textbayes.datasets.batches import Batch
 from textbayes.datasets.writing import Values, append_columns
 from textbayes.messages import note
-from textbayes.pipeline.answers import Flag, answer
-from textbayes.pipeline.classifier import Classifier
-from textbayes.pipeline.explanation import Term, explain, terms_text
+from textbayes.models.answers import Flag, answer
+from textbayes.models.classifier import Classifier
+from textbayes.models.explanation import Term, explain, terms_text
 
 
 @dataclass(frozen=True, eq=False)

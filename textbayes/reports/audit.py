@@ -7,22 +7,22 @@ from typing import Any
 
 import numpy as np
 
+from textbayes.analysis.cross_validation import fold_models
+from textbayes.corpus.corpus import Corpus
 from textbayes.datasets.batches import Batch, Places, ReadOptions
 from textbayes.datasets.formats import Data
 from textbayes.datasets.labels import count_labels, merge_labels, rename_labels
 from textbayes.datasets.reading import read, read_batches
 from textbayes.errors import TextBayesError
 from textbayes.messages import listed, progress
-from textbayes.pipeline.answers import answer
-from textbayes.pipeline.checks import Checks, Doubts, Finding
-from textbayes.pipeline.corpus import Corpus
-from textbayes.pipeline.cross_validation import fold_models
-from textbayes.pipeline.options import Options
-from textbayes.pipeline.training import fit_corpus, tokenizer_for
+from textbayes.models.answers import answer
+from textbayes.models.options import Options
 from textbayes.reports.evaluation import labelled_texts
 from textbayes.reports.terminal import excerpt, paragraphs, table
 from textbayes.text import strings
 from textbayes.text.tokens import fingerprints
+from textbayes.training.checks import Checks, Doubts, Finding
+from textbayes.training.train import fit_corpus, tokenizer_for
 
 KINDS = (
     "duplicates", "conflicts", "wordless", "tiny_classes", "look_alike_labels", "several_labels", "leaks", "suspects",

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from textbayes.pipeline.clustering import Cluster, Clustering
+from textbayes.clustering.clusters import Cluster, Clustering
+from textbayes.clustering.layout import flatten
 from textbayes.reports.clusters import heading, later_copies, overview
 from textbayes.reports.page import render
 from textbayes.reports.terminal import excerpt
-from textbayes.semantic.layout import flatten
 
 _MOST_DOTS = 600
 _MOST_OPEN = 400

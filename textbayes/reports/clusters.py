@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
+from textbayes.clustering.clusters import Cluster, Clustering
 from textbayes.messages import counted, printable
-from textbayes.pipeline.clustering import Cluster, Clustering
 from textbayes.reports.terminal import excerpt
 
 _EXAMPLES = 3

@@ -10,13 +10,13 @@ from textbayes.datasets.batches import Places, ReadOptions
 from textbayes.datasets.formats import Data
 from textbayes.datasets.reading import read, read_batches
 from textbayes.errors import TextBayesError
+from textbayes.labels import MOST_CLASSES, encode
 from textbayes.messages import listed, progress
-from textbayes.pipeline.abstention import thresholds
-from textbayes.pipeline.answers import answer
-from textbayes.pipeline.classifier import Classifier, classifier_of
-from textbayes.pipeline.labels import MOST_CLASSES, encode
-from textbayes.pipeline.options import Options
-from textbayes.pipeline.regressor import Regressor
+from textbayes.models.abstention import thresholds
+from textbayes.models.answers import answer
+from textbayes.models.classifier import Classifier, classifier_of
+from textbayes.models.options import Options
+from textbayes.models.regressor import Regressor
 from textbayes.reports.label_index import LabelIndex
 from textbayes.reports.metrics import Evaluation, Mistake
 from textbayes.reports.regression_evaluation import cross_validate_regressor, evaluate_regressor
@@ -92,8 +92,8 @@ def _cross_validate(
     min_precision: float | None,
     places: Places | None = None,
 ) -> Evaluation:
-    from textbayes.pipeline.cross_validation import fold_models, group_numbers
-    from textbayes.pipeline.training import check_classes
+    from textbayes.analysis.cross_validation import fold_models, group_numbers
+    from textbayes.training.train import check_classes
 
     texts, classes, codes = labelled_texts(texts, labels)
     check_classes(classes)

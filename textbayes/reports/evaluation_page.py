@@ -8,8 +8,8 @@ import numpy as np
 
 from textbayes.files import PathLike
 from textbayes.messages import printable
-from textbayes.pipeline.classifier import Classifier
-from textbayes.pipeline.explanation import Term, highlight
+from textbayes.models.classifier import Classifier
+from textbayes.models.explanation import Term, highlight
 from textbayes.priors import rate_interval
 from textbayes.reports.metrics import Evaluation, Mistake
 from textbayes.reports.page import render, write_page

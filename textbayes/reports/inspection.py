@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from textbayes.pipeline.classifier import Classifier, classifier_of
-from textbayes.pipeline.explanation import quoted
-from textbayes.pipeline.regressor import Regressor
-from textbayes.pipeline.top_words import top_words
+from textbayes.models.classifier import Classifier, classifier_of
+from textbayes.models.explanation import quoted
+from textbayes.models.regressor import Regressor
+from textbayes.models.top_words import top_words
 from textbayes.reports.regression import inspect_regressor, regressor_inspection_text
 from textbayes.reports.terminal import paragraphs, settings_line, table
 from textbayes.reports.training import chosen_lines, training_lines, training_summary

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from textbayes.messages import listed
-from textbayes.pipeline.answers import Flag
-from textbayes.pipeline.classifier import Classifier
+from textbayes.models.answers import Flag
+from textbayes.models.classifier import Classifier
 from textbayes.priors import rate_interval
 from textbayes.reports.terminal import paragraphs, table
 

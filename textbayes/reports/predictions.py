@@ -7,8 +7,8 @@ import numpy as np
 from textbayes.datasets.arrays import from_numpy, strings
 from textbayes.datasets.writing import Values
 from textbayes.learners.regression.intervals import interval
-from textbayes.pipeline.answers import Flag
-from textbayes.pipeline.regressor import Regressor, amounts_text
+from textbayes.models.answers import Flag
+from textbayes.models.regressor import Regressor, amounts_text
 from textbayes.reports.answers import terms_column
 
 

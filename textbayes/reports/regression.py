@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from textbayes.pipeline.regressor import Regressor, largest
+from textbayes.models.regressor import Regressor, largest
 from textbayes.reports.terminal import paragraphs, settings_line, table
 
 

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from textbayes.corpus.targets import read_targets, texts_and_targets
 from textbayes.datasets.batches import Batch, Places, ReadOptions
 from textbayes.errors import TextBayesError
 from textbayes.learners.regression.intervals import LEVEL
 from textbayes.messages import progress
-from textbayes.pipeline.options import Options
-from textbayes.pipeline.regressor import Regressor
-from textbayes.pipeline.targets import read_targets, texts_and_targets
+from textbayes.models.options import Options
+from textbayes.models.regressor import Regressor
 from textbayes.reports.regression_metrics import Miss, RegressionEvaluation, root_mean_square
 from textbayes.text import strings
 
@@ -53,9 +53,9 @@ def cross_validate_regressor(
     places: Places | None = None,
 ) -> RegressionEvaluation:
     """Copies of a text are never on both sides of a fold, and nor are documents that share a value in `groups`."""
-    from textbayes.pipeline.cross_validation import assign_folds, group_numbers
-    from textbayes.pipeline.regression import train_regressor
+    from textbayes.analysis.cross_validation import assign_folds, group_numbers
     from textbayes.text.tokens import fingerprints
+    from textbayes.training.regression import train_regressor
 
     scorer, (texts, targets) = _Scorer(), texts_and_targets(texts, targets)
     known, prints = ~np.isnan(targets), fingerprints(texts)

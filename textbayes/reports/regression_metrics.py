@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from textbayes.learners.regression.intervals import interval
-from textbayes.pipeline.regressor import Explanation
+from textbayes.models.regressor import Explanation
 from textbayes.reports.terminal import excerpt, paragraphs, table
 
 LEVELS = 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99

@@ -5,6 +5,7 @@ import os
 import numpy as np
 import pyarrow as pa
 
+from textbayes.analysis.suggest import suggest
 from textbayes.datasets.arrays import as_text, is_blank
 from textbayes.datasets.batches import Batch
 from textbayes.datasets.columns import holds_labels
@@ -12,8 +13,7 @@ from textbayes.datasets.labels import merged_labels
 from textbayes.datasets.reading import read_table
 from textbayes.datasets.writing import append_columns
 from textbayes.errors import TextBayesError
-from textbayes.pipeline.classifier import Classifier
-from textbayes.pipeline.suggestion import suggest
+from textbayes.models.classifier import Classifier
 
 
 def check_unlabelled(output: str | None) -> None:

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from textbayes.messages import counted, listed
-from textbayes.pipeline.classifier import Classifier
-from textbayes.pipeline.options import Options
+from textbayes.models.classifier import Classifier
+from textbayes.models.options import Options
 from textbayes.reports.terminal import paragraphs
 
 _PLACEHOLDER = re.compile(

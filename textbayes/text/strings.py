@@ -9,7 +9,7 @@ import numpy as np
 
 from textbayes.compiled import cores
 from textbayes.errors import TextBayesError
-from textbayes.text.rows import bounds_of
+from textbayes.sparse import bounds_of
 
 Texts = Any
 """A list of strings, or an Arrow `large_string` array without nulls."""

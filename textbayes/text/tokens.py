@@ -9,9 +9,9 @@ import numpy as np
 
 from textbayes.compiled import in_threads, kernel
 from textbayes.errors import TextBayesError
+from textbayes.sparse import bounds_of
 from textbayes.text import strings
 from textbayes.text.markup import without_markup
-from textbayes.text.rows import bounds_of
 from textbayes.text.scanner import GLUED, PUNCTUATION, cut
 from textbayes.text.stemming import check_language, stemmer
 from textbayes.text.stop_words import stop_list

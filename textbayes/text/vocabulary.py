@@ -8,9 +8,9 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from textbayes.compiled import in_threads, kernel
+from textbayes.sparse import Rows, bounds_of, ranges
 from textbayes.text import strings
 from textbayes.text.pieces import piece_name, pieces_of
-from textbayes.text.rows import Rows, bounds_of, ranges
 from textbayes.text.scanner import GLUED, UNSPACED
 from textbayes.text.tokens import Tokenizer, Tokens
 from textbayes.text.words import Keys, Words

@@ -6,7 +6,7 @@ import numpy as np
 
 from textbayes.compiled import kernel
 from textbayes.errors import choose
-from textbayes.text.rows import Rows
+from textbayes.sparse import Rows
 from textbayes.validation import require, require_array
 
 COUNT, PRESENCE, LOGARITHM = range(3)

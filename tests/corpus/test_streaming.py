@@ -1,0 +1,202 @@
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+
+import numpy as np
+import pytest
+from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
+from sklearn.naive_bayes import MultinomialNB
+
+import textbayes as tb
+from tests.large import TEXTBOOK, make_corpus, make_topics, shrink, write_csv
+from textbayes.corpus import executors as batches
+from textbayes.corpus import reservoir, survey
+
+TEXTS, LABELS = make_corpus(2000)
+QUERIES, TRUTH = make_corpus(600, seed=1)
+
+
+@pytest.fixture(autouse=True)
+def small_bounds(monkeypatch):
+    shrink(monkeypatch.setattr)
+
+
+def flags(settings):
+    named = [f"--{name.replace('_', '-')}={value}" for name, value in settings.items() if name != "calibrate"]
+    return named + ["--no-calibrate"] * ("calibrate" in settings)
+
+
+@pytest.mark.parametrize("ngrams", [1, 3])
+@pytest.mark.parametrize("weighting", ["counts", "binary", "tfidf"])
+@pytest.mark.parametrize("min_df", [1, 3])
+def test_the_textbook_model_is_scikit_learns(ngrams, weighting, min_df):
+    weights = np.random.default_rng(0).integers(1, 4, len(TEXTS)) if weighting != "tfidf" else None
+    shared = {"ngram_range": (1, ngrams), "min_df": min_df}
+    counter = CountVectorizer(binary=weighting == "binary", **shared)
+    vectorizer = TfidfVectorizer(sublinear_tf=True, **shared) if weighting == "tfidf" else counter
+    peer = MultinomialNB().fit(vectorizer.fit_transform(TEXTS), LABELS, weights)
+    settings = TEXTBOOK | {"ngrams": ngrams, "weighting": weighting, "min_df": min_df}
+    model = tb.TextClassifier(**settings).fit(TEXTS, LABELS, weights)
+    assert np.allclose(model.predict_proba(QUERIES), peer.predict_proba(vectorizer.transform(QUERIES)), atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [TEXTBOOK, *({"method": method} for method in ("auto", "multinomial", "complement", "bernoulli"))],
+    ids=["textbook", "auto", "multinomial", "complement", "bernoulli"],
+)
+def test_memory_sorted_files_and_a_pipe_give_one_model(settings, run, tmp_path):
+    expected = tb.TextClassifier(**settings).fit(TEXTS, LABELS).predict_proba(QUERIES)
+    labels, texts = zip(*sorted(zip(LABELS, TEXTS, strict=True)), strict=True)
+    for part in range(3):
+        write_csv(tmp_path / f"{part}.csv", texts[700 * part :][:700], labels[700 * part :][:700])
+    piped = "".join(
+        json.dumps({"text": text, "label": label}) + "\n" for text, label in zip(texts, labels, strict=True)
+    )
+    for data in [tmp_path / "*.csv"], []:
+        result = run("train", *data, "-o", tmp_path / "m.tbm", "--json", *flags(settings), input=piped)
+        assert json.loads(result.stdout)["classes"] == Counter(LABELS)
+        assert np.allclose(tb.load(tmp_path / "m.tbm").predict_proba(QUERIES), expected, atol=1e-4)
+
+
+def test_boosting_a_large_file_is_no_worse_than_its_first_round(run, tmp_path):
+    run("train", write_csv(tmp_path / "a.csv", TEXTS, LABELS), "-o", tmp_path / "m.tbm", "--method", "boosted")
+    plain = tb.TextClassifier("multinomial").fit(TEXTS, LABELS)
+    assert tb.load(tmp_path / "m.tbm").estimate_["accuracy"] >= plain.estimate_["accuracy"]
+
+
+def test_tan_grows_the_tree_of_all_the_documents(monkeypatch):
+    monkeypatch.setattr("textbayes.training.tan_batches._MOST_PAIRS", 1000)
+    labels = [None if d % 50 == 0 else label for d, label in enumerate(LABELS)]
+    model = tb.TextClassifier("tan", max_features=30, calibrate=False)
+    arcs, probabilities = model.fit(TEXTS, labels).arcs(), model.predict_proba(QUERIES)
+    monkeypatch.setattr(reservoir, "SAMPLE_BYTES", 1 << 30)
+    assert model.fit(TEXTS, labels).arcs() == arcs
+    assert np.allclose(model.predict_proba(QUERIES), probabilities)
+
+
+@pytest.mark.parametrize("method", ["auto", "multinomial"])
+def test_the_estimate_and_the_probabilities_stay_honest_with_copies(method):
+    model = tb.TextClassifier(method).fit(TEXTS + [text.upper() + "!" for text in TEXTS], LABELS * 2)
+    accuracy = model.score(QUERIES, TRUTH)
+    assert 0.5 < accuracy < 0.97
+    assert model.estimate_["documents"] < 500
+    assert model.estimate_["accuracy"] == pytest.approx(accuracy, abs=0.07)
+    assert model.predict_proba(QUERIES).max(axis=1).mean() == pytest.approx(accuracy, abs=0.07)
+
+
+@pytest.mark.parametrize("components", [1, 2])
+def test_the_published_em_sees_every_document(components, monkeypatch):
+    labels = LABELS[:30] + [None] * 1970
+    model = tb.TextClassifier(**TEXTBOOK, em="basic", em_weight=0.1, em_components=components, em_rounds=3)
+    streamed = model.fit(TEXTS, labels).predict_proba(QUERIES)
+    monkeypatch.setattr(reservoir, "SAMPLE_BYTES", 1 << 30)
+    whole = model.fit(TEXTS, labels).predict_proba(QUERIES)
+    # Several components start at random, in the order of the rows.
+    assert np.abs(streamed - whole).mean() < (1e-9 if components == 1 else 0.25)
+
+
+def test_the_textbook_model_reads_a_file_again_if_it_has_unlabelled_rows(run, tmp_path):
+    labels = [*LABELS[:1900], *[""] * 100]
+    run("train", write_csv(tmp_path / "a.csv", TEXTS, labels), "-o", tmp_path / "m.tbm", *flags(TEXTBOOK))
+    model, expected = tb.load(tmp_path / "m.tbm"), tb.TextClassifier(**TEXTBOOK).fit(TEXTS, labels)
+    assert model.model_.summary["unlabelled"] == 100
+    assert np.allclose(model.predict_proba(QUERIES), expected.predict_proba(QUERIES))
+
+
+def test_the_default_em_gains_from_documents_beyond_the_sample(monkeypatch):
+    (texts, labels), (queries, truth) = make_topics(4000), make_topics(1000, seed=1)
+    labels = labels[:30] + [None] * 3970
+    accuracy = tb.TextClassifier().fit(texts, labels).score(queries, truth)
+    monkeypatch.setattr("textbayes.training.em_runs.PASSES", 0)
+    assert accuracy > tb.TextClassifier().fit(texts, labels).score(queries, truth) + 0.02
+
+
+def test_seed_words_need_no_label(run, tmp_path):
+    (texts, _), (queries, truth) = make_topics(2000), make_topics(300, seed=1)
+    (tmp_path / "seeds.json").write_text(json.dumps({name: [f"{name}0"] for name in set(truth)}))
+    run("train", "-o", tmp_path / "m.tbm", "--seeds", tmp_path / "seeds.json", input="\n".join(texts))
+    assert tb.load(tmp_path / "m.tbm").score(queries, truth) > 0.8
+
+
+def test_every_word_and_a_rare_class_are_learned():
+    texts = [f"{text} only{d}" for d, text in enumerate(TEXTS)] + [f"yew berry {n}" for n in range(4)]
+    model = tb.TextClassifier("multinomial", alpha=0.1).fit(texts, LABELS + ["yew"] * 4)
+    assert {f"only{d}" for d in range(len(TEXTS))} <= set(model.model_.vocabulary.names())
+    assert np.count_nonzero(model.model_.evidence.truth == 3) == 4
+    assert model.predict(["yew berry"])[0] == "yew"
+
+
+def test_ngrams_of_one_text_stay_out_however_often_it_is_copied():
+    secrets = [f"pin{n} is{n} 密{chr(0x4E00 + n)}" for n in range(200)]
+    model = tb.TextClassifier("multinomial", ngrams=2).fit(secrets * 3 + TEXTS, ["ash"] * 600 + LABELS)
+    vocabulary = model.model_.vocabulary
+    pairs = vocabulary.names(np.flatnonzero(vocabulary.lengths() == 2))
+    assert pairs and all(pair.startswith("w") for pair in pairs)
+
+
+def test_tuning_takes_one_pass_after_the_first(monkeypatch):
+    passes, read = [], batches._Cache.read
+    monkeypatch.setattr(batches._Cache, "read", lambda cache: passes.append(1) or read(cache))
+    tb.TextClassifier("multinomial").fit(TEXTS, LABELS)
+    assert len(passes) == 1
+
+
+@pytest.mark.parametrize("settings", [TEXTBOOK, {"method": "complement", "ngrams": 1}])
+def test_a_vocabulary_past_its_budget_loses_its_rarest_words(settings, monkeypatch, caplog):
+    monkeypatch.setattr(survey, "MOST_FEATURES", 2000)
+    texts = [f"{text} a{d} b{d} c{d}" for d, text in enumerate(TEXTS)]
+    names = tb.TextClassifier(**settings).fit(texts, LABELS).model_.vocabulary.names()
+    assert "outgrew its budget" in caplog.text
+    assert len(names) < 5000
+    assert {word for word, _ in Counter(" ".join(TEXTS).split()).most_common(100)} <= set(names)
+
+
+def test_spellings_of_a_label_merge_across_batches(run, tmp_path):
+    data = write_csv(tmp_path / "a.csv", TEXTS, LABELS[:1500] + [label.upper() for label in LABELS[1500:]])
+    for settings in TEXTBOOK, {"method": "complement"}:
+        result = run("train", data, "-o", tmp_path / "m.tbm", "--json", *flags(settings))
+        assert json.loads(result.stdout)["classes"] == Counter(LABELS)
+        assert "Merged labels" in result.stderr
+
+
+def test_labels_keep_their_type():
+    labels = np.unique(LABELS, return_inverse=True)[1].astype(np.int8)
+    assert tb.TextClassifier("complement").fit(TEXTS, labels).predict(QUERIES).dtype == np.int8
+
+
+@pytest.mark.parametrize(("labels", "cause"), [(["ash"] * 2000, "only one class"), ([""] * 2000, "No document has")])
+def test_bad_labels_are_refused(labels, cause, run, tmp_path):
+    result = run("train", write_csv(tmp_path / "a.csv", TEXTS, labels), "-o", tmp_path / "m.tbm")
+    assert result.exit_code == 2 and cause in result.stderr
+
+
+def test_a_regression_learns_from_a_sample(run, tmp_path):
+    targets = ["" if d % 9 == 0 else len(text) for d, text in enumerate(TEXTS)]
+    data = write_csv(tmp_path / "a.csv", TEXTS * 2, targets + [target and target + 2 for target in targets])
+    result = run("train", data, "--target", "label", "-o", tmp_path / "m.tbm")
+    assert "fair sample" in result.stderr
+    errors = tb.load(tmp_path / "m.tbm").predict(QUERIES) - [len(text) + 1 for text in QUERIES]
+    assert abs(errors.mean()) < 0.5
+
+
+def test_a_killed_run_leaves_no_file(tmp_path):
+    script = (
+        "import os; from textbayes.corpus.executors import LocalBatches\n"
+        "_, kept = LocalBatches(lambda: range(9)).first_pass(str, lambda *_: 1, sum)\n"
+        "print(kept.reduce(int, sum), flush=True); os._exit(9)"
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", script], env=os.environ | {"TMPDIR": str(tmp_path)}, capture_output=True
+    )
+    assert (done.stdout.strip(), done.returncode, os.listdir(tmp_path)) == (b"36", 9, [])
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+def test_a_full_disk_is_explained(monkeypatch):
+    monkeypatch.setattr(tempfile, "TemporaryFile", lambda: open("/dev/full", "r+b"))  # noqa: SIM115
+    with pytest.raises(tb.TextBayesError, match="TMPDIR"):
+        tb.TextClassifier().fit(TEXTS, LABELS)

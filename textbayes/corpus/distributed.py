@@ -1,0 +1,248 @@
+"""Batches on Dask. A worker reads and counts a partition as one machine would, and the results merge in a tree.
+
+Tasks change nothing, so when a worker is lost Dask runs its tasks again and nothing is counted twice.
+"""
+
+import logging
+import os
+import pickle
+import pkgutil
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import islice
+from typing import Any, TypeVar
+
+import numpy as np
+
+from textbayes.compiled import in_order
+from textbayes.corpus.documents import Documents
+from textbayes.corpus.executors import FAN_IN, Batches, LocalBatches, Merge
+from textbayes.corpus.reservoir import is_large
+from textbayes.corpus.sources import Source
+from textbayes.datasets.batches import Batch, ReadOptions
+from textbayes.datasets.folders import MAIL, PAGES
+from textbayes.datasets.formats import expand
+from textbayes.datasets.reading import read_batches
+from textbayes.datasets.streams import extension
+from textbayes.errors import TextBayesError
+from textbayes.models.classifier import Classifier
+from textbayes.models.options import Options
+from textbayes.training.train import class_numbers, train_on_batches
+
+try:
+    import dask
+    import distributed
+except ImportError:
+    raise TextBayesError("Several machines need the extra textbayes[dask]. In a clone: pip install '.[dask]'") from None
+
+R = TypeVar("R")
+
+CONNECT_SECONDS = 4
+WORKER_SECONDS = 15
+MOST_SHARES = 4
+"""Text can't be cut safely in the middle, so workers that share a file each parse all of it. More would gain little."""
+LARGEST_ANSWERED_FILE = 256 << 20
+"""A worker answers a file in one piece. A larger one is read by the client and sent out in batches."""
+
+
+@dataclass(frozen=True)
+class Partitions:
+    """`read(*part)` gives the batches of each of `parts`, which may hold Dask's delayed values.
+
+    Each pass reads them afresh, so workers hold no text. Without a `client`, Dask's current scheduler runs them.
+    """
+
+    read: Callable[..., Iterable[Any]]
+    parts: Sequence[tuple]
+    client: Any = None
+    prepare: Callable[[Any], Any] | None = None
+    repeatable = True
+
+    def reduce(self, function: Callable[[Any], R], merge: Merge[R]) -> R | None:
+        shared = _shared(partial(_then, self.prepare, function) if self.prepare else function)
+        count, join = dask.delayed(partial(_count, self.read, merge)), dask.delayed(partial(_merge, merge))
+        results = [count(shared, *part) for part in self.parts]
+        while len(results) > 1:
+            results = [join(*results[first : first + FAN_IN]) for first in range(0, len(results), FAN_IN)]
+        with _large_graphs():
+            return results[0].compute(scheduler=self.client) if results else None
+
+    def first_pass(
+        self, prepare: Callable[[Any], Any], function: Callable[[Any, Any], R], merge: Merge[R]
+    ) -> tuple[R | None, Batches]:
+        return self.reduce(partial(_beside, prepare, function), merge), replace(self, prepare=prepare)
+
+
+@contextmanager
+def connected(address: str) -> Iterator[Any]:
+    """A client of the scheduler at `address`, which has workers with this version of textbayes."""
+    # A client that fails to connect is closed here. The collector would do it on any thread, which can deadlock.
+    client = distributed.Client.__new__(distributed.Client)
+    try:
+        distributed.Client.__init__(client, address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError, TypeError, RuntimeError) as error:
+        with _without_tracebacks():
+            client.close()
+        raise TextBayesError(
+            f"Can't reach a Dask scheduler at {address} ({str(error.__cause__ or error).rpartition('>: ')[2]}). "
+            "Check that `dask scheduler` is running, and the address that it prints, such as tcp://127.0.0.1:8786."
+        ) from None
+    with _without_tracebacks(), client:
+        try:
+            _check_cluster(client, address)
+            yield client
+        except distributed.KilledWorker:
+            raise TextBayesError(
+                f"Workers of {address} keep dying. See their logs, and give them more memory."
+            ) from None
+        except (CancelledError, distributed.comm.CommClosedError):
+            raise TextBayesError(f"Lost the Dask scheduler at {address}. Start it, and run this again.") from None
+
+
+def file_partitions(sources: Sequence[Source], client: Any) -> Partitions:
+    """A partition for each file. Where there are fewer files than workers, several share a large one."""
+    if not all(source.is_on_disk() for source in sources):
+        raise TextBayesError("Workers can't read a pipe. With --scheduler, give files that every worker can open.")
+    files = [replace(source, data=paths) for source in sources for paths in _apart(source.data)]
+    sharers = min(max(len(client.nthreads()) // len(files), 1), MOST_SHARES)
+    shares = [sharers if is_large(os.path.getsize(file.data[0])) else 1 for file in files]
+    parts = [(partial(_share, file, share, n),) for file, n in zip(files, shares, strict=True) for share in range(n)]
+    return Partitions(_call, parts, client)
+
+
+def train_on_columns(texts: Any, labels: Any, options: Options, weights: Any) -> Classifier:
+    """`train` from Dask series or bags that are partitioned alike, or from `texts` alone if its records have labels."""
+    given = [column for column in (texts, labels, weights) if column is not None]
+    if not all(map(dask.is_dask_collection, given)) or len({column.npartitions for column in given}) > 1:
+        raise TextBayesError("Texts, labels and weights must be Dask collections with the same partitions.")
+    columns = [[None] * texts.npartitions if c is None else _delayed(c) for c in (texts, labels, weights)]
+    partitions = Partitions(_of_columns, list(zip(*columns, strict=True)))
+    return train_on_batches(partitions, options, lambda counts: class_numbers({name: name for name in counts}, options))
+
+
+def map_column(function: Callable[[Any], np.ndarray], texts: Any) -> Any:
+    """A lazy Dask array of `function` of each partition of a Dask series or bag of texts."""
+    import dask.array
+
+    empty, shared = function([]), _shared(function)
+    parts = [dask.delayed(_call)(shared, part) for part in _delayed(texts)]
+    return dask.array.concatenate([dask.array.from_delayed(p, (np.nan, *empty.shape[1:]), meta=empty) for p in parts])
+
+
+def map_files(function: Callable[[Batch], R], data: Sequence[str], reading: ReadOptions, address: str) -> Iterator[R]:
+    """`map(function, read_batches(data, reading))` on the workers of the scheduler at `address`."""
+
+    def parts() -> Iterator[Callable[[], Iterable[Batch]]]:
+        for paths in _apart(data):
+            if (
+                all(os.path.isfile(path) for path in paths)
+                and sum(map(os.path.getsize, paths)) <= LARGEST_ANSWERED_FILE
+            ):
+                yield partial(read_batches, paths, reading)
+            else:
+                yield from (partial(list, [batch]) for batch in read_batches(paths, reading))
+
+    with connected(address) as client:
+        with _large_graphs():
+            shared = client.compute(_shared(function))
+        futures = (client.submit(_map, shared, pickle.dumps(part), pure=False) for part in parts())
+        for results in in_order(futures, 2 * len(client.nthreads())):
+            yield from results
+
+
+def _check_cluster(client: Any, address: str) -> None:
+    try:
+        client.wait_for_workers(1, timeout=WORKER_SECONDS)
+    except TimeoutError:
+        raise TextBayesError(f"The scheduler at {address} has no workers. Start some with `dask worker`.") from None
+    name = "textbayes:__version__"
+    try:
+        found = client.run(pkgutil.resolve_name, name).values()
+        versions = {*found, client.run_on_scheduler(pkgutil.resolve_name, name)}
+    except ImportError:
+        versions = set()
+    if versions != {own := pkgutil.resolve_name(name)}:
+        raise TextBayesError(f"Install textbayes {own} for the scheduler at {address} and for all its workers.")
+
+
+def _apart(data: Sequence[str]) -> list[list[str]]:
+    """`data` in pieces that can be read on their own. Folders, pages and mail take labels from their company."""
+    paths = [os.path.abspath(path) if os.path.exists(path) else path for path in expand(data)]
+    alone = all(os.path.isfile(path) and extension(path) not in ("", *PAGES, *MAIL) for path in paths)
+    return [[path] for path in paths] if alone else [paths]
+
+
+def _delayed(column: Any) -> list[Any]:
+    parts = column.to_delayed()
+    return list(parts.ravel() if isinstance(parts, np.ndarray) else parts)
+
+
+def _shared(function: Callable[..., Any]) -> Any:
+    """`function` as a single task. It travels once to each worker, and unlike scattered data it outlives them."""
+    return dask.delayed(partial(pickle.loads, pickle.dumps(function)), pure=False, name=f"step-{os.urandom(8).hex()}")()
+
+
+@contextmanager
+def _large_graphs() -> Iterator[None]:
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sending large graph")
+        yield
+
+
+@contextmanager
+def _without_tracebacks() -> Iterator[None]:
+    """Dask's client logs one when it loses its scheduler, which `connected` reports in plain words."""
+    logger = logging.getLogger("distributed.client")
+    before, logger.disabled = logger.disabled, True
+    try:
+        yield
+    finally:
+        logger.disabled = before
+
+
+def _share(source: Source, share: int, shares: int) -> Iterable[Documents]:
+    try:
+        expand(source.data)
+    except TextBayesError as error:
+        raise TextBayesError(f"A worker can't see {error} Every worker needs the data at the same path.") from None
+    return islice(source.read(), share, None, shares)
+
+
+def _of_columns(texts: Any, labels: Any, weights: Any) -> Iterable[Documents]:
+    if labels is None and hasattr(texts, "columns") and {"text", "label"} <= set(texts.columns):
+        texts, labels = texts["text"], texts["label"]
+    elif labels is None and isinstance(texts, list) and texts and isinstance(texts[0], Mapping | tuple):
+        pairs = [(row.get("text"), row.get("label")) if isinstance(row, Mapping) else row for row in texts]
+        texts, labels = [text for text, _ in pairs], [label for _, label in pairs]
+    if not len(texts) or (weights is not None and not np.any(weights)):
+        return ()
+    return Documents.of(texts, labels, weights).slices()
+
+
+def _count(read: Callable[..., Iterable[Any]], merge: Merge[R], function: Callable[[Any], R], *part: Any) -> R | None:
+    return LocalBatches(partial(read, *part)).reduce(function, merge)
+
+
+def _merge(merge: Merge[R], *results: R | None) -> R | None:
+    found = [result for result in results if result is not None]
+    return merge(found) if found else None
+
+
+def _map(function: Callable[[Batch], R], part: bytes) -> list[R]:
+    return list(map(function, pickle.loads(part)()))
+
+
+def _call(function: Callable[..., R], *arguments: Any) -> R:
+    return function(*arguments)
+
+
+def _then(first: Callable[[Any], Any], second: Callable[[Any], R], batch: Any) -> R:
+    return second(first(batch))
+
+
+def _beside(prepare: Callable[[Any], Any], function: Callable[[Any, Any], R], batch: Any) -> R:
+    return function(batch, prepare(batch))

@@ -1,0 +1,184 @@
+"""TAN on sparse rows, where a feature is either present or absent.
+
+A fit is three rounds of counting, and the counts of separate batches add in each: `count_families` with no
+parents, `count_classes` for the pairs, and `count_families` with the tree's parents. `fit_presence` joins them.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from textbayes.compiled import kernel
+from textbayes.information import mutual_information, x_log_x
+from textbayes.learners.sums import ClassSums
+from textbayes.learners.tan.pairs import PairCounts, count_classes, presence_information
+from textbayes.learners.tan.tree import Settings, Tree, check_size, grow_tree, smooth
+from textbayes.sparse import Rows
+from textbayes.validation import require, require_array
+
+if TYPE_CHECKING:
+    from textbayes.network import BayesianNetwork
+
+STATES = ("absent", "present")
+
+
+@dataclass(frozen=True, eq=False)
+class PresenceTAN:
+    """`tables[i, c, a, b]` is P(x_i = b | class c, x_parent = a). A root's parent counts as always absent."""
+
+    tree: Tree
+    tables: np.ndarray
+
+    @staticmethod
+    def from_counts(tree: Tree, families: np.ndarray, settings: Settings) -> "PresenceTAN":
+        return PresenceTAN(tree, smooth(families, families.sum(axis=(1, 2)), settings))
+
+    @staticmethod
+    def from_bernoulli(sums: ClassSums, alpha: float) -> "PresenceTAN":
+        """Bernoulli naive Bayes is the case with no arcs."""
+        present = sums.cells.dense()[:, :, None, None]
+        families = np.concatenate([(sums.sizes[:, None, None] - present).clip(0), present], axis=3).repeat(2, axis=2)
+        tree = Tree(np.full(len(present), -1), np.zeros(len(present)))
+        return PresenceTAN.from_counts(tree, families, Settings(alpha=alpha))
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.tables), self.tables.shape[1]
+
+    @cached_property
+    def terms(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """(empty, single, joint), such that for each class
+
+            log P(x | class) = empty + sum_i x_i single_i + sum_i x_i x_parent(i) joint_i.
+
+        Absent features are all in `empty`, the score of a document with none, so scoring visits only those present.
+        """
+        (neither, own), (parent, both) = np.log(self.tables).transpose(2, 3, 0, 1)
+        single, children = np.ascontiguousarray(own - neither), self.tree.parents >= 0
+        np.add.at(single, self.tree.parents[children], (parent - neither)[children])
+        return neither.sum(axis=0), single, np.ascontiguousarray(both - parent - own + neither)
+
+    def scores(self, rows: Rows) -> np.ndarray:
+        """log P(x | class), of shape (rows, classes)."""
+        return _scores(rows.indptr, rows.indices, _partners(rows, self.tree.parents), *self.terms)
+
+    def contributions(self, rows: Rows, direction: np.ndarray) -> np.ndarray:
+        """What each entry adds to (scores - empty) . direction, which has a row of class weights for each row.
+
+        A feature and its parent share their joint term equally.
+        """
+        _, single, joint = self.terms
+        direction = np.broadcast_to(direction, (len(rows), self.shape[1])).astype(float, order="C")
+        return _contributions(rows.indptr, rows.indices, _partners(rows, self.tree.parents), single, joint, direction)
+
+    def network(self, names: Sequence[Any], classes: Any, prior: np.ndarray) -> "BayesianNetwork":
+        return self.tree.network(names, [STATES] * len(names), self.tables, classes, prior)
+
+    def validate(self) -> None:
+        require_array(self.tables, np.float64, (len(self.tree.parents), None, 2, 2))
+        require((self.tables > 0).all() and np.allclose(self.tables.sum(axis=-1), 1), "a table is no distribution")
+
+
+def most_informative(sums: ClassSums, count: int) -> np.ndarray:
+    """The `count` features, in rising order, with the highest I(X; C). `sums` counts presence.
+
+    With f(n) = n log n, N I(X; C) = sum_c [f(n_c) + f(N_c - n_c) - f(N_c)] - f(n) - f(N - n) + f(N), where only the
+    classes that hold the feature add anything.
+    """
+    cells, total = sums.cells, sums.sizes.sum()
+    sizes = sums.sizes.take(cells.indices)
+    within = cells.with_values(x_log_x(cells.values) + x_log_x(sizes - cells.values) - x_log_x(sizes)).row_sums()
+    nats = within - x_log_x(sums.by_feature) - x_log_x(total - sums.by_feature)
+    return np.sort(np.argsort(-nats, kind="stable")[:count])
+
+
+def fit_presence(rows: Rows, labels: np.ndarray, weights: np.ndarray, classes: int, settings: Settings) -> PresenceTAN:
+    check_size(rows.width, classes)
+    alone = count_families(rows, labels, weights, classes, np.full(rows.width, -1))
+    tree = presence_tree(alone, count_classes(rows, labels, weights, classes), settings)
+    return PresenceTAN.from_counts(tree, count_families(rows, labels, weights, classes, tree.parents), settings)
+
+
+def presence_tree(alone: np.ndarray, pairs: Iterable[PairCounts], settings: Settings) -> Tree:
+    """The tree, from `count_families` with no parents and each class's pair counts."""
+    by_class = alone[:, :, 0]
+    nats = presence_information(pairs, len(alone))
+    return grow_tree(nats, by_class[0].sum(), mutual_information(by_class), (by_class > 0).sum(axis=2), settings)
+
+
+def count_families(
+    rows: Rows, labels: np.ndarray, weights: np.ndarray, classes: int, parents: np.ndarray
+) -> np.ndarray:
+    """The weight of the examples with each (feature, class, parent's state, own state)."""
+    cells = (rows.indices * np.int64(classes) + rows.spread(labels)) * 2 + (_partners(rows, parents) >= 0)
+    present = np.bincount(cells, rows.spread(weights), rows.width * classes * 2).reshape(-1, classes, 2)
+    with_parent = present.sum(axis=2)[parents] * (parents >= 0)[:, None]
+    by_parent = np.stack([np.bincount(labels, weights, classes) - with_parent, with_parent], axis=-1)
+    return np.stack([(by_parent - present).clip(0), present], axis=-1)
+
+
+def _partners(rows: Rows, parents: np.ndarray) -> np.ndarray:
+    """For each entry, the entry of its feature's parent in the same row, or -1."""
+    if rows.width != len(parents):
+        raise ValueError(f"The tree is for {len(parents)} features, not {rows.width}.")
+    return _parent_entries(rows.indptr, rows.indices, parents)
+
+
+@kernel
+def _parent_entries(indptr: np.ndarray, indices: np.ndarray, parents: np.ndarray) -> np.ndarray:
+    partners = np.empty(len(indices), np.int64)
+    after = np.zeros(len(parents) + 1, np.int64)  # One past each feature's latest entry; the last place is for -1.
+    for row in range(len(indptr) - 1):
+        for k in range(indptr[row], indptr[row + 1]):
+            after[indices[k]] = k + 1
+        for k in range(indptr[row], indptr[row + 1]):
+            entry = after[parents[indices[k]]] - 1
+            partners[k] = entry if entry >= indptr[row] else -1
+    return partners
+
+
+@kernel
+def _scores(
+    indptr: np.ndarray,
+    indices: np.ndarray,
+    partners: np.ndarray,
+    empty: np.ndarray,
+    single: np.ndarray,
+    joint: np.ndarray,
+) -> np.ndarray:
+    scores = np.empty((len(indptr) - 1, len(empty)))
+    for row in range(len(scores)):
+        for c in range(len(empty)):
+            scores[row, c] = empty[c]
+        for k in range(indptr[row], indptr[row + 1]):
+            feature = indices[k]
+            for c in range(len(empty)):
+                scores[row, c] += single[feature, c]
+            if partners[k] >= 0:
+                for c in range(len(empty)):
+                    scores[row, c] += joint[feature, c]
+    return scores
+
+
+@kernel
+def _contributions(
+    indptr: np.ndarray,
+    indices: np.ndarray,
+    partners: np.ndarray,
+    single: np.ndarray,
+    joint: np.ndarray,
+    direction: np.ndarray,
+) -> np.ndarray:
+    shares = np.zeros(len(indices))
+    for row in range(len(indptr) - 1):
+        for k in range(indptr[row], indptr[row + 1]):
+            for c in range(single.shape[1]):
+                shares[k] += direction[row, c] * single[indices[k], c]
+                if partners[k] >= 0:
+                    half = direction[row, c] * joint[indices[k], c] / 2
+                    shares[k] += half
+                    shares[partners[k]] += half
+    return shares

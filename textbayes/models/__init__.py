@@ -1,0 +1,1 @@
+"""Fitted models: their answers, their explanations and their file."""

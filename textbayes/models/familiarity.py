@@ -1,0 +1,111 @@
+"""Whether a text is made of the words that the training documents are made of.
+
+A classifier only ranks its classes, and will rank them for a recipe or a page of French too. This notices such a text.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from textbayes.corpus.corpus import Corpus
+from textbayes.sparse import Rows, bounds_of
+from textbayes.text.scanner import PUNCTUATION
+from textbayes.text.tokens import Tokenizer, Tokens
+from textbayes.text.words import Words
+from textbayes.validation import require, require_array
+
+_MOST_WORDS = 5000
+_FEWEST_TEXTS, _MOST_TEXTS, _MOST_ENTRIES = 20, 2000, 100_000
+_TEXTS_A_CLASS = 12
+_FALSE_ALARMS = 0.01
+_DEVIATIONS = 2.0
+
+
+@dataclass(frozen=True, eq=False)
+class Familiarity:
+    """A text's familiarity is the mean gain of its n words. A word's gain is log(1 + df / least df), or 0 if unlisted.
+
+    A text is strange below `mean` - sqrt(`between` + `within` / n). `within` allows for the luck of a short text's
+    words. `between` leaves about 1% of the training texts strange, each taken out of the document frequencies df; but
+    whatever oddities they include, a long text with half the usual familiarity is strange.
+
+    A class may have odd words of its own. For texts put in it, the bar is lowered to its `shares` of the mean.
+    """
+
+    words: Words
+    gains: np.ndarray
+    shares: np.ndarray
+    mean: float
+    between: float
+    within: float
+
+    @staticmethod
+    def fit(corpus: Corpus) -> "Familiarity | None":
+        """From a corpus that has all its words. None where it has too few texts to say what is usual."""
+        nodes = np.flatnonzero(corpus.vocabulary.used[: len(corpus.vocabulary.words)])  # Words are the first columns.
+        common = np.argsort(-corpus.frequencies[: len(nodes)], kind="stable")[:_MOST_WORDS]
+        is_word = np.arange(corpus.counts.width) < len(nodes)
+        if corpus.vocabulary.tokenizer.punctuation:
+            names = corpus.vocabulary.words.take(nodes[common]).strings()
+            is_word[common] = np.diff(Tokenizer(html=False).scan(names).bounds) > 0
+            common = common[is_word[common]]
+        if not len(common):
+            return None
+        frequencies, left_out = corpus.frequencies[common], np.zeros(corpus.counts.width)
+        left_out[common] = np.log1p((frequencies - corpus.unit).clip(0) / frequencies[-1]) * corpus.lasting[common]
+
+        def sums(counts: Rows, *values: np.ndarray) -> list[np.ndarray]:
+            return [counts.with_values(counts.values * each.take(counts.indices)).row_sums() for each in values]
+
+        sizes, totals, squares = sums(corpus.counts.take(_some_texts(corpus)), is_word, left_out, left_out**2)
+        if np.count_nonzero(sizes) < _FEWEST_TEXTS:
+            return None
+        mean, between, within = _usual(sizes[sizes > 0], totals[sizes > 0], squares[sizes > 0])
+        rows = corpus.first_of_each_class(_TEXTS_A_CLASS)
+        sizes, totals = sums(corpus.counts.take(rows), is_word, left_out)
+        own, labels = totals / np.maximum(sizes, 1), corpus.labels[rows]
+        means = np.bincount(labels, own, corpus.n_classes) / np.bincount(labels, None, corpus.n_classes).clip(1)
+        shares = np.where(corpus.sizes > 0, means / (mean or 1), 1).clip(max=1)
+        gains = np.log1p(frequencies / frequencies[-1]).astype(np.float32).astype(float)
+        return Familiarity(corpus.vocabulary.words.take(nodes[common]), gains, shares, mean, between, within)
+
+    def is_strange(self, tokens: Tokens, classes: np.ndarray) -> np.ndarray:
+        """Whether each text is strange even for its likeliest class."""
+        totals, sizes = word_sums(tokens, self.words, self.gains)
+        usual = self.mean * sizes - np.sqrt(self.between * sizes**2 + self.within * sizes)
+        return totals < self.shares[classes] * usual
+
+    def validate(self) -> None:
+        require_array(self.gains, np.float64, (len(self.words),))
+        require_array(self.shares, np.float64, (None,))
+        require(
+            all(0 <= number < 1e30 for number in (self.mean, self.between, self.within)), "a number is out of range"
+        )
+
+
+def word_sums(tokens: Tokens, words: Words, values: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+    """For each document: the sum of `values` (1 each by default) over its words among `words`, and its number of words.
+
+    Punctuation doesn't count as a word.
+    """
+    found, is_word = words.find(tokens.words), tokens.kinds != PUNCTUATION
+    listed = (found >= 0) if values is None else np.where(found >= 0, values[found], 0)
+    sizes = np.diff(tokens.bounds if is_word.all() else bounds_of(is_word)[tokens.bounds])
+    totals, filled = np.zeros(len(sizes)), np.flatnonzero(np.diff(tokens.bounds))
+    totals[filled] = np.add.reduceat(listed.take(tokens.ids) * is_word, tokens.bounds[filled], dtype=float)
+    return totals, sizes
+
+
+def _some_texts(corpus: Corpus) -> np.ndarray:
+    """The rows of a random sample of different texts, labelled or not."""
+    rows = np.unique(corpus.fingerprints, return_index=True)[1][:_MOST_TEXTS]
+    entries = np.cumsum(np.diff(corpus.counts.indptr)[rows])
+    return rows[: max(int(np.searchsorted(entries, _MOST_ENTRIES)), 10 * _FEWEST_TEXTS)]
+
+
+def _usual(sizes: np.ndarray, totals: np.ndarray, squares: np.ndarray) -> tuple[float, float, float]:
+    """`mean`, `between` and `within`, from each text's number of words, and the sums of their gains and squares."""
+    mean = float(np.median(totals / sizes))
+    within = _DEVIATIONS**2 * max(float(squares.sum() / sizes.sum() - (totals.sum() / sizes.sum()) ** 2), 0)
+    unexplained = np.maximum(mean - totals / sizes, 0) ** 2 - within / sizes
+    return mean, float(np.clip(np.quantile(unexplained, 1 - _FALSE_ALARMS), (mean / 5) ** 2, (mean / 2) ** 2)), within

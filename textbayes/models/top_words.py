@@ -1,0 +1,68 @@
+"""The words and phrases that speak most for each class."""
+
+import numpy as np
+
+from textbayes.models.classifier import Classifier
+from textbayes.models.explanation import Term, empty_scores
+from textbayes.sparse import Rows, ranks_within
+from textbayes.text.scanner import LETTER
+from textbayes.text.tokens import Tokens
+from textbayes.text.vocabulary import Vocabulary
+
+_MOST_SCORES = 1 << 20
+_SPARE = 4  # Candidates for each place in a list, as some repeat a better one.
+
+
+def top_words(model: Classifier, count: int) -> list[list[Term]]:
+    """For each class, the `count` terms that, each as a text by itself, raise it furthest above every other class.
+
+    For multinomial naive Bayes that amount is log(P(word | class) / P(word | the next class)), so a word that only one
+    class has seen is ranked like any other. A phrase is passed over if it holds, or is part of, a better term.
+    """
+    if len(model.labels) < 2:
+        return [[]]
+    classes, margins = _margins(model, _alone(model.vocabulary))
+    order = np.lexsort((-margins * _commonness(model)[: len(margins)], classes))
+    chosen = order[(ranks_within(classes[order]) < count * _SPARE) & (margins[order] > 1e-12)]
+    lists: list[list[Term]] = [[] for _ in model.labels]
+    for name, c, margin in zip(model.vocabulary.names(chosen), classes[chosen], margins[chosen], strict=True):
+        if len(lists[c]) < count and not any(_overlap(name, term.text) for term in lists[c]):
+            lists[c].append(Term(name, float(margin)))
+    return lists
+
+
+def _alone(vocabulary: Vocabulary) -> Rows:
+    """A row for each word, with its pieces, and then one for each phrase: the order of their columns."""
+    ids = np.flatnonzero(vocabulary.used[: len(vocabulary.words)]).astype(np.int32)
+    words = Tokens(vocabulary.words, ids, np.full(len(ids), LETTER, np.uint8), np.arange(len(ids) + 1))
+    phrases = np.flatnonzero(vocabulary.lengths() > 1).astype(np.int32)
+    rows = Rows(np.arange(len(phrases) + 1), phrases, np.ones(len(phrases)), len(vocabulary))
+    return Rows.stack([vocabulary.tally(words), rows])
+
+
+def _margins(model: Classifier, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
+    """The class that each row favours, and by how much over the next."""
+    empty, step = empty_scores(model), max(_MOST_SCORES // len(model.labels), 1)
+    classes, margins = np.empty(len(rows), np.int64), np.empty(len(rows))
+    for first in range(0, len(rows), step):
+        block = np.arange(first, min(first + step, len(rows)))
+        scores = model.scores(rows.take(block)) - empty
+        classes[block], margins[block] = scores.argmax(axis=1), scores.max(axis=1)
+        scores[block - first, classes[block]] = -np.inf
+        margins[block] -= scores.max(axis=1)
+    return classes, margins
+
+
+def _commonness(model: Classifier) -> np.ndarray:
+    """About log(1 + the documents with each feature), where the model has an idf to tell it, and otherwise 1.
+
+    It ranks a common word above an equally strong rarity, such as its own misspelling.
+    """
+    weighting = getattr(model.views[0], "weighting", None)
+    if weighting is None or weighting.name != "tfidf":
+        return np.ones(len(model.vocabulary))
+    return weighting.scale.max() - weighting.scale + np.log(2)
+
+
+def _overlap(first: str, second: str) -> bool:
+    return f" {first} " in f" {second} " or f" {second} " in f" {first} "

@@ -1,1 +1,0 @@
-"""Text in, answer out: fitted models, training recipes and the model file."""

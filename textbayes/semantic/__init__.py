@@ -1,1 +1,0 @@
-"""The latent semantic space, seed words, clustering and near-duplicates."""

@@ -1,0 +1,262 @@
+"""What can be wrong with training data. The checks are cheap enough for `train` to run them all."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from textbayes.corpus.corpus import Corpus
+from textbayes.messages import listed, note
+from textbayes.text.tokens import fingerprints
+from textbayes.training import label_checks as label_names
+from textbayes.training.fit import Fit
+
+if TYPE_CHECKING:
+    from textbayes.datasets.batches import Places
+
+_MANY = 0.05  # Copies or wordless texts are serious from this share of the documents.
+_TINY, _ORDINARY = 5, 20  # Texts in a class. Where most classes are tiny, the user knows it.
+_LEAK_PRECISION, _LEAK_COVERAGE, _SERIOUS_COVERAGE, _SCREENED = 0.98, 0.7, 0.95, 12
+_LEAST_ODDS = 2
+_CERTAIN, _SURE, _MANY_SURE = 0.99, 0.9, 0.025  # Suspects are serious if one is certain, or this share is sure.
+
+
+class Finding(NamedTuple):
+    """`message` is a line for people. `items` are all the cases, as JSON values; positions count from 0."""
+
+    kind: str
+    serious: bool
+    message: str
+    items: list
+
+
+class Doubts(NamedTuple):
+    """For each of `rows`, from a model that didn't see it: the likeliest class, its probability, and its label's."""
+
+    rows: np.ndarray
+    likely: np.ndarray
+    probability: np.ndarray
+    of_label: np.ndarray
+
+    @staticmethod
+    def of(corpus: Corpus, fit: Fit) -> "Doubts":
+        rows = corpus.probes[: 0 if fit.held_out is None else None]
+        found = np.zeros((0, 1)) if fit.held_out is None else fit.calibration.probabilities(fit.held_out)
+        return Doubts(rows, found.argmax(axis=1), found.max(axis=1), found[np.arange(len(rows)), corpus.labels[rows]])
+
+
+@dataclass(frozen=True, eq=False)
+class Checks:
+    """Each check gives a `Finding` or None. Only labelled documents are checked."""
+
+    corpus: Corpus
+    places: "Places | None" = None
+
+    def findings(self, doubts: Doubts) -> list[Finding]:
+        checks = (
+            self.duplicates,
+            self.conflicts,
+            self.wordless,
+            self.tiny_classes,
+            self.look_alikes,
+            self.lists,
+            self.leaks,
+        )
+        return [finding for finding in (*(check() for check in checks), self.suspects(doubts)) if finding]
+
+    def warn(self, fit: Fit) -> None:
+        """Give a note for each serious finding."""
+        serious = [finding.message for finding in self.findings(Doubts.of(self.corpus, fit)) if finding.serious]
+        if serious:
+            note("\n".join([*serious, "`textbayes audit` gives the details."]))
+
+    def duplicates(self) -> Finding | None:
+        if not (groups := list(self._copies.values())):
+            return None
+        extra = sum(map(len, groups)) - len(groups)
+        message = (
+            f"Duplicates: {extra:,} of {len(self._labelled):,} documents repeat the words of another, as in "
+            f"{self.where(groups[0])}. Copies are held out together, so they don't flatter an estimate."
+        )
+        return Finding("duplicates", extra >= _MANY * len(self._labelled), message, groups)
+
+    def conflicts(self) -> Finding | None:
+        labels, distinct = self.corpus.labels, self.corpus.fingerprints[self.corpus.distinct]
+        torn = set(distinct[1:][distinct[1:] == distinct[:-1]].tolist())
+        groups = [rows for text, rows in self._copies.items() if text in torn]
+        if not groups:
+            return None
+        items = [{"positions": rows, "labels": [self._labels[labels[row]] for row in rows]} for rows in groups]
+        _, firsts = np.unique(labels[groups[0]], return_index=True)
+        example = [groups[0][i] for i in sorted(firsts)]
+        message = (
+            f"Same text under different labels: {len(groups):,} found, as in {self.where(example)} "
+            f"({listed(repr(self._labels[labels[row]]) for row in example)})."
+        )
+        return Finding("conflicts", True, message, items)
+
+    def wordless(self) -> Finding | None:
+        if not (rows := self._labelled[~self._has_words[self._labelled]].tolist()):
+            return None
+        message = f"Documents without a word: {len(rows):,}, in {self.where(rows)}."
+        return Finding("wordless", len(rows) >= _MANY * len(self._labelled), message, rows)
+
+    def tiny_classes(self) -> Finding | None:
+        sizes = self._sizes
+        if not (tiny := np.flatnonzero((sizes > 0) & (sizes < _TINY)).tolist()):
+            return None
+        items = [{"label": self._labels[c], "texts": int(sizes[c]), "position": self._first[c]} for c in tiny]
+        shown = listed(f"{self._labels[c]!r} ({sizes[c]}, first in {self.where([self._first[c]])})" for c in tiny)
+        message = f"Tiny classes, with under {_TINY} different texts: {shown}. Add examples, or merge them."
+        return Finding("tiny_classes", bool(np.median(sizes) >= _ORDINARY), message, items)
+
+    def look_alikes(self) -> Finding | None:
+        """Serious where only punctuation differs, or one of the two is rare, as slips are."""
+        names = [label if isinstance(label, str) else str(number) for number, label in enumerate(self._labels)]
+        sizes = self._sizes
+        pairs = [sorted(pair, key=sizes.__getitem__) for pair in label_names.look_alikes(names) if sizes[[*pair]].all()]
+        if not pairs:
+            return None
+        skeleton = label_names.skeleton
+        serious = any(5 * sizes[a] <= sizes[b] or skeleton(names[a]) == skeleton(names[b]) for a, b in pairs)
+        items = [{"labels": [names[a], names[b]], "position": self._first[a]} for a, b in pairs]
+        shown = listed(f"{names[a]!r} ({self.where([self._first[a]])}) and {names[b]!r}" for a, b in pairs)
+        return Finding(
+            "look_alike_labels", serious, f"Labels that look alike, yet are separate classes: {shown}.", items
+        )
+
+    def lists(self) -> Finding | None:
+        found = [
+            c for c in label_names.combinations_of_labels([str(label) for label in self._labels]) if self._sizes[c]
+        ]
+        if not found:
+            return None
+        items = [{"label": self._labels[c], "position": self._first[c]} for c in found]
+        shown = listed(f"{self._labels[c]!r} ({self.where([self._first[c]])})" for c in found)
+        message = f"Cells that seem to hold several labels: {shown}. Each becomes a class of its own; keep one label."
+        return Finding("several_labels", True, message, items)
+
+    def leaks(self) -> Finding | None:
+        """For each class, the word or phrase that is in most of its texts and in almost no others, if there is one."""
+        corpus, sizes = self.corpus, self._sizes
+        if np.count_nonzero(sizes) < 2 or not len(candidates := self._leak_candidates()):
+            return None
+        cells, counts = np.unique(self._presence(corpus.distinct, candidates), return_counts=True)
+        features, classes = np.divmod(cells, len(sizes))
+        totals = np.bincount(features, counts)[features]
+        coverage, precision = counts / sizes[classes], counts / totals
+        # A word of a class that is nearly everything is precise by chance, so it must also be rare in the rest.
+        elsewhere = (totals - counts) / (sizes.sum() - sizes[classes])
+        found = np.flatnonzero(
+            (coverage >= _LEAK_COVERAGE)
+            & (precision >= _LEAK_PRECISION)
+            & (elsewhere <= 1 - _LEAK_PRECISION)
+            & (sizes[classes] >= _SCREENED)
+        )
+        found = found[np.argsort(-coverage[found], kind="stable")]
+        found = found[np.sort(np.unique(classes[found], return_index=True)[1])]
+        if not len(found):
+            return None
+        items = [
+            {
+                "word": word,
+                "label": self._labels[classes[i]],
+                "coverage": float(coverage[i]),
+                "precision": float(precision[i]),
+            }
+            for i, word in zip(found, corpus.vocabulary.names(candidates[features[found]]), strict=True)
+        ]
+        shown = listed(f"{item['word']!r} is in {item['coverage']:.0%} of {item['label']!r}" for item in items)
+        message = (
+            f"Words that give the label away: {shown}, and almost nowhere else. If they come from a tag or header that "
+            "new documents will lack, remove it."
+        )
+        return Finding("leaks", bool(coverage[found[0]] >= _SERIOUS_COVERAGE), message, items)
+
+    def suspects(self, doubts: Doubts) -> Finding | None:
+        """Likely wrong labels, ranked by the held-out odds of the likeliest class against the label."""
+        corpus, odds = self.corpus, doubts.probability / np.maximum(doubts.of_label, 1e-300)
+        order = np.argsort(-odds, kind="stable")[: np.count_nonzero(odds >= _LEAST_ODDS)]
+        items = []
+        for row, likely, probability, of_label in zip(*(column[order].tolist() for column in doubts), strict=True):
+            label = corpus.labels[row]
+            item = {"label": self._labels[label], "likely": self._labels[likely]}
+            item |= {"probability": probability, "label_probability": of_label}
+            rows = self._copies.get(int(corpus.fingerprints[row]), [row]) if self._has_words[row] else []
+            items += [{"position": copy} | item for copy in rows if corpus.labels[copy] == label]
+        if not items:
+            return None
+        worst = self.where(item["position"] for item in items[:3])
+        message = (
+            f"Suspect labels: held out, the model disputes {len(items):,}, most strongly in {worst} "
+            f"(the first says {items[0]['label']!r} and reads like {items[0]['likely']!r})."
+        )
+        sure = doubts.probability[order]
+        serious = sure.max() >= _CERTAIN or np.count_nonzero(sure >= _SURE) >= max(_MANY_SURE * len(odds), 3)
+        return Finding("suspects", bool(serious), message, items)
+
+    def where(self, positions: Iterable[int]) -> str:
+        """As `rows 4, 19`. Files are named if there are several."""
+        rows, places = list(positions), self.places
+        if places is None:
+            return f"position{'s' * (len(rows) > 1)} {listed(map(str, rows))}"
+        if self._one_file and places[rows[0]].row:
+            return f"{places[rows[0]].unit}{'s' * (len(rows) > 1)} {listed(map(str, places.row[rows].tolist()))}"
+        return listed((str(places[row]) for row in rows), separator="; ")
+
+    def _leak_candidates(self) -> np.ndarray:
+        """The words and phrases in half of a few texts of a class, that are about as common as the class itself."""
+        corpus, n_classes = self.corpus, self.corpus.n_classes
+        cells, counts = np.unique(self._presence(corpus.first_of_each_class(_SCREENED)), return_counts=True)
+        features, classes = np.divmod(cells[counts >= _SCREENED // 2], n_classes)
+        least, room = (
+            _LEAK_COVERAGE * self._sizes[classes],
+            corpus.sizes[classes] * 1.25 + corpus.weights[corpus.labels < 0].sum(),
+        )
+        frequencies = corpus.frequencies[features]
+        features = features[(least <= frequencies) & (frequencies <= room)]
+        return np.unique(features[corpus.vocabulary.lengths()[features] > 0])
+
+    def _presence(self, rows: np.ndarray, features: np.ndarray | None = None) -> np.ndarray:
+        """`feature * classes + class` for each feature of each of `rows`, numbered within `features` if given."""
+        counts = (self.corpus.counts if features is None else self.corpus.counts.select(features)).take(rows)
+        return counts.indices.astype(np.int64) * self.corpus.n_classes + counts.spread(self.corpus.labels[rows])
+
+    @cached_property
+    def _labels(self) -> list[Any]:
+        return self.corpus.classes.tolist()
+
+    @cached_property
+    def _sizes(self) -> np.ndarray:
+        """The different texts of each class."""
+        return np.bincount(self.corpus.labels[self.corpus.distinct], minlength=self.corpus.n_classes)
+
+    @cached_property
+    def _first(self) -> dict[int, int]:
+        """The first row of each class."""
+        return dict(zip(*(found.tolist() for found in np.unique(self.corpus.labels, return_index=True)), strict=True))
+
+    @cached_property
+    def _labelled(self) -> np.ndarray:
+        return np.flatnonzero(self.corpus.labels >= 0)
+
+    @cached_property
+    def _has_words(self) -> np.ndarray:
+        return self.corpus.fingerprints != fingerprints([""])[0]
+
+    @cached_property
+    def _one_file(self) -> bool:
+        return self.places is not None and len(set(self.places.take(self._labelled).files)) == 1
+
+    @cached_property
+    def _copies(self) -> dict[int, list[int]]:
+        """The rows of each fingerprint that occurs more than once, in order of first appearance."""
+        prints, rows = self.corpus.fingerprints, self._labelled[self._has_words[self._labelled]]
+        ordered = np.sort(prints[rows])
+        rows = rows[np.isin(prints[rows], ordered[1:][ordered[1:] == ordered[:-1]])]
+        groups: dict[int, list[int]] = {}
+        for row, text in zip(rows.tolist(), prints[rows].tolist(), strict=True):
+            groups.setdefault(text, []).append(row)
+        return groups
