@@ -12,7 +12,7 @@ from textbayes.datasets.batches import Batch, Chunk, Need, Places, ReadOptions, 
 from textbayes.datasets.columns import MissingColumn, find_roles, name_key
 from textbayes.datasets.formats import Data, read_sources
 from textbayes.datasets.labels import merged_labels
-from textbayes.datasets.records import read_json
+from textbayes.datasets.json_tables import read_json
 from textbayes.datasets.targets import parse_targets
 from textbayes.errors import TextBayesError
 from textbayes.messages import note

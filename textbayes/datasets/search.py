@@ -13,7 +13,7 @@ from textbayes.datasets.arrays import as_text, filled, strings
 from textbayes.datasets.batches import Chunk, ReadOptions
 from textbayes.datasets.columns import find_roles
 from textbayes.datasets.formats import JSON, Data, expand, read_plain, read_sources
-from textbayes.datasets.records import parse_whole
+from textbayes.datasets.json_tables import parse_whole
 from textbayes.datasets.results import SNIPPETS, TITLES, Results, column_reader, field_names, fields_for, records_in
 from textbayes.datasets.streams import STDIN, display_name, extension, text_blocks
 
