@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from textbayes.datasets.batches import ReadOptions
+from textbayes.datasets.records import ReadOptions
 from textbayes.datasets.search import read_results
 from textbayes.errors import TextBayesError
 

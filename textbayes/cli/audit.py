@@ -21,7 +21,7 @@ def audit(data: tuple[str, ...], test: tuple[str, ...], top: int, as_json: bool,
     """Find duplicates, leaks and likely wrong labels in training data."""
     import json
 
-    from textbayes.datasets.batches import ReadOptions
+    from textbayes.datasets.records import ReadOptions
     from textbayes.reports.audit import audit_files
 
     found = audit_files(data, test, ReadOptions(**reading))

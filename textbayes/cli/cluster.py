@@ -42,7 +42,7 @@ def cluster(
     import os
 
     from textbayes.clustering import clusters as clustering
-    from textbayes.datasets.batches import ReadOptions
+    from textbayes.datasets.records import ReadOptions
     from textbayes.datasets.search import read_results
     from textbayes.files import check_output
     from textbayes.messages import note

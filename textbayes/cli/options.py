@@ -22,7 +22,7 @@ def data_options(command: Command) -> Command:
 
 def read_options(model: Any, **typed: Any) -> Any:
     """How to read DATA: as typed, and otherwise by the columns that `model`, if it is one, was trained on."""
-    from textbayes.datasets.batches import ReadOptions, Roles
+    from textbayes.datasets.records import ReadOptions, Roles
 
     kept = model.training.settings if hasattr(model, "training") else getattr(model, "summary", {})
     return ReadOptions(**typed, usual=Roles.recalled(kept))

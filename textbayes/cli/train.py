@@ -50,7 +50,7 @@ def model_options(command: Any) -> Any:
 
 def typed(settings: dict[str, Any]) -> dict[str, Any]:
     if settings.get("seeds") is not None:
-        from textbayes.datasets.seeds import read_seeds
+        from textbayes.datasets.seed_files import read_seeds
         from textbayes.text.seeds import seed_lists
 
         settings = settings | {"seeds": seed_lists(read_seeds(settings["seeds"]))}
@@ -84,7 +84,7 @@ def train(
     import json
 
     from textbayes.corpus.sources import train_on_files
-    from textbayes.datasets.batches import ReadOptions
+    from textbayes.datasets.records import ReadOptions
     from textbayes.files import check_output
     from textbayes.messages import note
     from textbayes.models import model_file

@@ -23,10 +23,10 @@ from textbayes.corpus.documents import Documents
 from textbayes.corpus.executors import FAN_IN, Batches, LocalBatches, Merge
 from textbayes.corpus.reservoir import is_large
 from textbayes.corpus.sources import Source
-from textbayes.datasets.batches import Batch, ReadOptions
 from textbayes.datasets.folders import MAIL, PAGES
 from textbayes.datasets.formats import expand
 from textbayes.datasets.reading import read_batches
+from textbayes.datasets.records import Batch, ReadOptions
 from textbayes.datasets.streams import extension
 from textbayes.errors import TextBayesError
 from textbayes.models.classifier import Classifier

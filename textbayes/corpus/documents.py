@@ -14,7 +14,7 @@ from textbayes.text import strings
 from textbayes.text.tokens import fingerprints
 
 if TYPE_CHECKING:
-    from textbayes.datasets.batches import Places
+    from textbayes.datasets.records import Places
 
 BATCH_BYTES = 2 << 20
 DOCUMENT_BYTES = 150

@@ -11,10 +11,10 @@ from textbayes.corpus.documents import Documents, gathered
 from textbayes.corpus.executors import LocalBatches
 from textbayes.corpus.reservoir import is_large
 from textbayes.datasets.arrays import spell, to_numpy
-from textbayes.datasets.batches import Batch, Need, ReadOptions, Roles
 from textbayes.datasets.formats import expand
 from textbayes.datasets.labels import merge_labels
 from textbayes.datasets.reading import read_batches
+from textbayes.datasets.records import Batch, Need, ReadOptions, Roles
 from textbayes.datasets.streams import STDIN
 from textbayes.errors import TextBayesError
 from textbayes.labels import encode_distinct

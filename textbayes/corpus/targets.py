@@ -13,7 +13,7 @@ from textbayes.learners.regression import LARGEST
 from textbayes.text.strings import Texts, as_texts, is_missing
 
 if TYPE_CHECKING:
-    from textbayes.datasets.batches import Batch, ReadOptions
+    from textbayes.datasets.records import Batch, ReadOptions
 
 _NUMBER = (float, int, Real, Decimal, np.bool_)
 

@@ -9,9 +9,9 @@ import pyarrow as pa
 
 from textbayes.datasets import formulas, limits
 from textbayes.datasets.arrays import strings, whole
-from textbayes.datasets.batches import Chunk, Need, ReadOptions
 from textbayes.datasets.grids import Grid, extent, named_header, tabulate, usual
 from textbayes.datasets.quoting import TAB, Dialect, split
+from textbayes.datasets.records import Chunk, Need, ReadOptions
 from textbayes.datasets.streams import LF, extension
 from textbayes.errors import TextBayesError
 

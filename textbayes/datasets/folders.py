@@ -8,9 +8,9 @@ from pathlib import PurePath
 from typing import Any
 
 from textbayes.datasets import limits
-from textbayes.datasets.batches import Chunk, Need, Place, ReadOptions
 from textbayes.datasets.mail import is_mail, is_mbox, mail_fields, split_mbox
 from textbayes.datasets.pages import parse_page
+from textbayes.datasets.records import Chunk, Need, Place, ReadOptions
 from textbayes.datasets.streams import BLOCK_BYTES, byte_blocks, extension, gather, is_binary, undecodable
 from textbayes.errors import TextBayesError
 from textbayes.files import visible_files

@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from textbayes.datasets import limits
-from textbayes.datasets.batches import Chunk, Need, ReadOptions
-from textbayes.datasets.columns import name_key
 from textbayes.datasets.delimited import read_delimited, sniff
 from textbayes.datasets.folders import MAIL, PAGES, read_corpus, read_files, read_folder
+from textbayes.datasets.json_tables import first_record, read_records
 from textbayes.datasets.lines import is_fasttext, read_fasttext, read_lines
 from textbayes.datasets.mail import is_mbox
-from textbayes.datasets.json_tables import first_record, read_records
+from textbayes.datasets.records import Chunk, Need, ReadOptions
+from textbayes.datasets.roles import name_key
 from textbayes.datasets.streams import LF, STDIN, display_name, extension, text_blocks
 from textbayes.errors import TextBayesError
 from textbayes.files import PathLike, matches, visible_files

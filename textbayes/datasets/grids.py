@@ -13,8 +13,8 @@ import pyarrow.compute as pc
 
 from textbayes.datasets import limits
 from textbayes.datasets.arrays import from_numpy, is_blank, string, to_numpy
-from textbayes.datasets.batches import Chunk, Need, Places, ReadOptions
-from textbayes.datasets.columns import is_prose, known_names, name_key, unique_names
+from textbayes.datasets.records import Chunk, Need, Places, ReadOptions
+from textbayes.datasets.roles import is_prose, known_names, name_key, unique_names
 from textbayes.errors import TextBayesError
 from textbayes.messages import note
 

@@ -16,8 +16,8 @@ import pyarrow.json
 
 from textbayes.datasets import limits
 from textbayes.datasets.arrays import TEXT, spell
-from textbayes.datasets.batches import Chunk, Place, Places, ReadOptions
 from textbayes.datasets.layouts import find_records
+from textbayes.datasets.records import Chunk, Place, Places, ReadOptions
 from textbayes.datasets.streams import display_name, gather, line_bounds, text_blocks
 from textbayes.errors import TextBayesError
 from textbayes.files import PathLike

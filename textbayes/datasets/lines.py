@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from textbayes.datasets.arrays import from_numpy, is_blank, slices, strings, to_numpy
-from textbayes.datasets.batches import Chunk, Need, Places
+from textbayes.datasets.records import Chunk, Need, Places
 from textbayes.datasets.streams import line_bounds
 from textbayes.messages import note
 

@@ -9,8 +9,8 @@ from email.message import Message
 from typing import Any
 
 from textbayes.datasets import limits
-from textbayes.datasets.batches import Place
 from textbayes.datasets.pages import page_text
+from textbayes.datasets.records import Place
 from textbayes.datasets.streams import whole_lines
 from textbayes.errors import TextBayesError
 

@@ -7,8 +7,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from textbayes.datasets import limits
-from textbayes.datasets.batches import Chunk, Places
-from textbayes.datasets.columns import unique_names
+from textbayes.datasets.records import Chunk, Places
+from textbayes.datasets.roles import unique_names
 from textbayes.datasets.streams import BLOCK_BYTES
 from textbayes.errors import TextBayesError
 

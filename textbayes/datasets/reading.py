@@ -8,11 +8,11 @@ import pyarrow.compute as pc
 
 from textbayes.datasets import limits
 from textbayes.datasets.arrays import TEXT, as_text, filled, from_numpy, is_blank, join, string, to_numpy
-from textbayes.datasets.batches import Batch, Chunk, Need, Places, ReadOptions, Roles, concat_tables
-from textbayes.datasets.columns import MissingColumn, find_roles, name_key
 from textbayes.datasets.formats import Data, read_sources
-from textbayes.datasets.labels import merged_labels
 from textbayes.datasets.json_tables import read_json
+from textbayes.datasets.labels import merged_labels
+from textbayes.datasets.records import Batch, Chunk, Need, Places, ReadOptions, Roles, concat_tables
+from textbayes.datasets.roles import MissingColumn, find_roles, name_key
 from textbayes.datasets.targets import parse_targets
 from textbayes.errors import TextBayesError
 from textbayes.messages import note

@@ -10,11 +10,11 @@ import pyarrow as pa
 
 from textbayes.datasets import limits
 from textbayes.datasets.arrays import as_text, filled, strings
-from textbayes.datasets.batches import Chunk, ReadOptions
-from textbayes.datasets.columns import find_roles
 from textbayes.datasets.formats import JSON, Data, expand, read_plain, read_sources
 from textbayes.datasets.json_tables import parse_whole
+from textbayes.datasets.records import Chunk, ReadOptions
 from textbayes.datasets.results import SNIPPETS, TITLES, Results, column_reader, field_names, fields_for, records_in
+from textbayes.datasets.roles import find_roles
 from textbayes.datasets.streams import STDIN, display_name, extension, text_blocks
 
 _STARTS_AS_JSON = re.compile(rb'\s*(?:\[\s*[{"\]]|\{\s*["}])')

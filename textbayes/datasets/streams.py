@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 
 from textbayes.datasets import limits
-from textbayes.datasets.batches import ReadOptions
+from textbayes.datasets.records import ReadOptions
 from textbayes.errors import TextBayesError
 
 BLOCK_BYTES = 4 * limits.MB

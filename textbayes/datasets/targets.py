@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from textbayes.datasets.arrays import to_numpy
-from textbayes.datasets.batches import Place, Places
+from textbayes.datasets.records import Place, Places
 from textbayes.errors import TextBayesError
 from textbayes.messages import note
 

@@ -14,8 +14,8 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 
 from textbayes.datasets import limits
 from textbayes.datasets.arrays import from_numpy, slices, spell, strings, to_numpy, utf8, with_values
-from textbayes.datasets.batches import Chunk, Need, Places, ReadOptions, concat_tables
 from textbayes.datasets.grids import Grid, layout, named_header, tabulate
+from textbayes.datasets.records import Chunk, Need, Places, ReadOptions, concat_tables
 from textbayes.errors import TextBayesError
 from textbayes.messages import listed, note
 

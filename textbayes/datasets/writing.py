@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from textbayes.datasets import formulas
 from textbayes.datasets.arrays import TEXT, as_text, filled, from_numpy, join, strings, utf8
 from textbayes.datasets.cells import cell_texts, is_number, json_objects
-from textbayes.datasets.columns import name_key
+from textbayes.datasets.roles import name_key
 from textbayes.datasets.streams import STDIN, extension
 from textbayes.errors import TextBayesError
 from textbayes.files import PathLike, atomic_write

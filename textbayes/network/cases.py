@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from textbayes.datasets.arrays import string, strings, to_numpy, whole
-from textbayes.datasets.columns import require_column
+from textbayes.datasets.roles import require_column
 from textbayes.errors import TextBayesError
 from textbayes.messages import note
 from textbayes.network.evidence import MISSING, CaseError, is_missing

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from textbayes.datasets.arrays import from_numpy, spell, strings
-from textbayes.datasets.batches import Batch
+from textbayes.datasets.records import Batch
 from textbayes.datasets.writing import Values, append_columns
 from textbayes.messages import note
 from textbayes.models.answers import Flag, answer

@@ -9,10 +9,10 @@ import numpy as np
 
 from textbayes.analysis.cross_validation import fold_models
 from textbayes.corpus.corpus import Corpus
-from textbayes.datasets.batches import Batch, Places, ReadOptions
 from textbayes.datasets.formats import Data
 from textbayes.datasets.labels import count_labels, merge_labels, rename_labels
 from textbayes.datasets.reading import read, read_batches
+from textbayes.datasets.records import Batch, Places, ReadOptions
 from textbayes.errors import TextBayesError
 from textbayes.messages import listed, progress
 from textbayes.models.answers import answer

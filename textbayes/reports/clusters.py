@@ -26,7 +26,7 @@ def clusters_summary(found: Clustering) -> dict[str, Any]:
 
 def clusters_table(found: Clustering, depth: int) -> Any:
     """The input's rows, or else what was read of each result, and then its `cluster`."""
-    from textbayes.datasets.batches import concat_tables
+    from textbayes.datasets.records import concat_tables
     from textbayes.datasets.writing import append_columns, make_table
 
     results = found.results

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from textbayes.datasets.arrays import to_numpy
-from textbayes.datasets.batches import Places, ReadOptions
 from textbayes.datasets.formats import Data
 from textbayes.datasets.reading import read, read_batches
+from textbayes.datasets.records import Places, ReadOptions
 from textbayes.errors import TextBayesError
 from textbayes.labels import MOST_CLASSES, encode
 from textbayes.messages import listed, progress

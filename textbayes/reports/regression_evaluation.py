@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from textbayes.corpus.targets import read_targets, texts_and_targets
-from textbayes.datasets.batches import Batch, Places, ReadOptions
+from textbayes.datasets.records import Batch, Places, ReadOptions
 from textbayes.errors import TextBayesError
 from textbayes.learners.regression.intervals import LEVEL
 from textbayes.messages import progress

@@ -7,10 +7,10 @@ import pyarrow as pa
 
 from textbayes.analysis.suggest import suggest
 from textbayes.datasets.arrays import as_text, is_blank
-from textbayes.datasets.batches import Batch
-from textbayes.datasets.columns import holds_labels
 from textbayes.datasets.labels import merged_labels
 from textbayes.datasets.reading import read_table
+from textbayes.datasets.records import Batch
+from textbayes.datasets.roles import holds_labels
 from textbayes.datasets.writing import append_columns
 from textbayes.errors import TextBayesError
 from textbayes.models.classifier import Classifier

@@ -14,7 +14,7 @@ from textbayes.training import label_checks as label_names
 from textbayes.training.fit import Fit
 
 if TYPE_CHECKING:
-    from textbayes.datasets.batches import Places
+    from textbayes.datasets.records import Places
 
 _MANY = 0.05  # Copies or wordless texts are serious from this share of the documents.
 _TINY, _ORDINARY = 5, 20  # Texts in a class. Where most classes are tiny, the user knows it.

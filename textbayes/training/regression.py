@@ -30,7 +30,7 @@ from textbayes.text.vocabulary import Vocabulary
 from textbayes.text.weighting import Weighting
 
 if TYPE_CHECKING:
-    from textbayes.datasets.batches import ReadOptions
+    from textbayes.datasets.records import ReadOptions
 
 LEAST_PENALTY = 0.2
 """Rare features can stand in for the noise, and the evidence then asks for no penalty, which predicts worse."""

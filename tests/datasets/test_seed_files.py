@@ -1,7 +1,7 @@
 import pytest
 
 from textbayes import TextBayesError
-from textbayes.datasets.seeds import read_seeds
+from textbayes.datasets.seed_files import read_seeds
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Sequence
 import pyarrow as pa
 
 from textbayes.datasets.arrays import as_text, from_numpy, is_blank
-from textbayes.datasets.batches import Column, Need, ReadOptions, Roles, is_unnamed
+from textbayes.datasets.records import Column, Need, ReadOptions, Roles, is_unnamed
 from textbayes.errors import TextBayesError
 from textbayes.messages import note
 

@@ -1,7 +1,7 @@
 import pytest
 
-from textbayes.datasets.columns import unique_names
 from textbayes.datasets.reading import ReadOptions, read
+from textbayes.datasets.roles import unique_names
 from textbayes.errors import TextBayesError
 
 TICKETS = """id,Subject,Body,Queue,Customer

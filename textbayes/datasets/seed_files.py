@@ -3,10 +3,10 @@
 import re
 from typing import Any
 
-from textbayes.datasets.batches import ReadOptions
-from textbayes.datasets.columns import name_key
 from textbayes.datasets.labels import label_key
 from textbayes.datasets.reading import read_json, read_table
+from textbayes.datasets.records import ReadOptions
+from textbayes.datasets.roles import name_key
 from textbayes.datasets.streams import extension
 from textbayes.errors import TextBayesError
 
