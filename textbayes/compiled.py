@@ -12,11 +12,14 @@ from typing import Any, TypeVar
 import numba
 from llvmlite import ir
 from numba.core import cgutils, event
-from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
 from numba.extending import intrinsic
 
 from textbayes.messages import note
+
+try:
+    from textbayes.kernel_cache import KernelCache
+except ImportError:
+    KernelCache = None  # type: ignore[assignment, misc]
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -27,25 +30,14 @@ _worker = threading.local()
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile `function` on first use, keep the machine code on disk, and run it without the GIL.
 
-    numba checks no bounds, so callers validate indices first. It renews its cache only when the kernel's own
-    file changes, so a kernel calls only kernels of its own file.
+    numba checks no bounds, so callers validate indices first.
     """
     dispatcher: Any = numba.njit(function, nogil=True, error_model="numpy")
     with contextlib.suppress(RuntimeError):  # Neither the install nor the user's cache folder is writable.
-        dispatcher._cache = _Cache(function)
+        if KernelCache is None or not hasattr(dispatcher, "_cache"):
+            return numba.njit(function, nogil=True, error_model="numpy", cache=True)
+        dispatcher._cache = KernelCache(function)
     return dispatcher
-
-
-class _Cache(FunctionCache):
-    """numba's cache, less the import of its whole compiler before a load, which is a third of a small command's time.
-
-    Compiled code needs only the memory runtime. If the load misses, compiling imports the rest by itself.
-    """
-
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        rtsys.initialize(target_context)
-        with contextlib.suppress(OSError):
-            return self._load_overload(sig, target_context)
 
 
 def _prefetch(typing: Any, array: Any, place: Any) -> Any:
@@ -103,11 +95,11 @@ def _pool(pid: int) -> ThreadPoolExecutor:
 class _Announcer(event.Listener):
     """Explains the pause, once, when a kernel is not in the cache."""
 
-    told = False
+    announced = False
 
     def on_start(self, started: Any) -> None:
-        if not self.told and started.data["dispatcher"].py_func.__module__.startswith("textbayes."):
-            self.told = True
+        if not self.announced and started.data["dispatcher"].py_func.__module__.startswith("textbayes."):
+            self.announced = True
             note("Compiling for this machine. This takes some seconds, and later runs reuse the result.")
 
     def on_end(self, ended: Any) -> None:

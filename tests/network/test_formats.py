@@ -66,6 +66,36 @@ def test_the_dialects_of_bif_are_read(load):
     assert net.tables["b"].tolist() == [[0, 0, 1], [1, 0, 0]]
 
 
+@pytest.mark.parametrize("state", ["very low", "1 to 5", "(0.5_1.2]", "[0_5)", "low (under 5)", "a  b"])
+def test_a_state_may_hold_spaces_and_parentheses_without_quotes(load, state):
+    net = load(LAWN.replace("yes", state))
+    assert net.states["Rain"] == (state, "no")
+    assert net.marginals({"Lawn": "wet"})["Rain"][state] == pytest.approx(9 / 13)
+
+
+def test_variables_and_several_parents_may_hold_spaces(load):
+    net = load("""network unknown { }
+        variable rain fall { type discrete [ 2 ] { very low, very high }; }
+        variable hose { type discrete [ 1 ] { turned off }; }
+        variable wet lawn { type discrete [ 2 ] { yes, no }; }
+        probability ( rain fall ) { table 0.2, 0.8; }
+        probability ( hose ) { table 1; }
+        probability ( wet lawn | rain fall, hose ) {
+          (very high, turned off) 0.9, 0.1;
+          (very low, turned off) 0.3, 0.7;
+        }""")
+    assert net.parents["wet lawn"] == ("rain fall", "hose")
+    assert net.tables["wet lawn"][:, 0, 0].tolist() == [0.3, 0.9]
+
+
+@pytest.mark.parametrize("name", ["network", "table", "2024", "réseau", "a/b", "two words", "plain"])
+def test_pyagrum_opens_a_network_of_any_name(lawn, tmp_path, name):
+    gum = pytest.importorskip("pyagrum")
+    BayesianNetwork(lawn.states, lawn.parents, lawn.tables, name=name).save(tmp_path / "n.bif")
+    assert gum.loadBN(str(tmp_path / "n.bif")).names() == set(lawn.variables)
+    assert BayesianNetwork.load(tmp_path / "n.bif").name == name
+
+
 @pytest.mark.parametrize(
     ("text", "old", "new", "message"),
     [

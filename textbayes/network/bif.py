@@ -1,7 +1,10 @@
 """BIF, the Bayesian Interchange Format, in the dialects of bnlearn, JavaBayes and aGrUM.
 
-Commas and bars only separate. A table is given as labelled rows, with a `default` for the rest, or as one flat
-`table` in which the variable changes slowest and the last parent fastest. Properties are skipped.
+A table is given as labelled rows, with a `default` for the rest, or as one flat `table` in which the variable changes
+slowest and the last parent fastest. Properties are skipped.
+
+Some writers separate names by spaces. Others separate them by commas, and leave spaces and parentheses in a name
+unquoted. Each list is read in the way that agrees with what the file declares.
 """
 
 import itertools
@@ -21,6 +24,20 @@ _TYPE = re.compile(r"discrete\s*\[\s*([0-9]{1,9})\s*\]")
 _PROPERTY = re.compile(r'(?:"[^"\n]*"|[^;])*+;')
 _PLAIN = re.compile(r'(?:[^\s,|{}();"/]|/(?![/*]))+')
 _PUNCTUATION = ("", "{", "}", "(", ")", ";")
+_NUMBER_AHEAD = re.compile(r"\s*[-+.0-9]")
+_IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z0-9_-]*")
+_KEYWORDS = ("network", "variable", "probability", "property", "type", "discrete", "table", "default")
+
+
+@dataclass
+class _Names:
+    """A list of names, read in both ways: cut at every gap, and cut at commas and bars only."""
+
+    words: list[str] = field(default_factory=list)
+    phrases: list[str] = field(default_factory=list)
+
+    def expecting(self, count: int) -> list[str]:
+        return self.phrases if len(self.phrases) == count else self.words
 
 
 @dataclass
@@ -28,8 +45,9 @@ class _Block:
     """A probability block as written. Each entry is (its offset, its keyword or its row's labels, its numbers)."""
 
     offset: int
-    parents: list[str]
-    entries: list[tuple[int, str | list[str], list[float]]] = field(default_factory=list)
+    heading: _Names
+    parents: list[str] = field(default_factory=list)
+    entries: list[tuple[int, str | _Names, list[float]]] = field(default_factory=list)
 
 
 def parse(text: str) -> Definition:
@@ -40,7 +58,9 @@ class _Parser:
     def __init__(self, text: str) -> None:
         self.text, self.start, self.end = text, 0, 0
         self.name = "network"
+        self.parentheses_in_states = False
         self.states: dict[str, list[str]] = {}
+        self.unnamed_blocks: list[_Block] = []
         self.blocks: dict[str, _Block] = {}
 
     def definition(self) -> Definition:
@@ -49,6 +69,7 @@ class _Parser:
             if token not in readers:
                 raise self._unexpected(token, "network, variable or probability")
             readers[token]()
+        self._name_blocks()
         shapes = {variable: self._shape(variable, block) for variable, block in self.blocks.items()}
         check_room(shapes)
         tables = {variable: self._table(variable, block, shapes[variable]) for variable, block in self.blocks.items()}
@@ -56,36 +77,45 @@ class _Parser:
         return Definition(self.name, self.states, parents, tables)
 
     def _network(self) -> None:
-        self.name = " ".join(self._words("{"))
+        self.name = " ".join(self._names("{").phrases)
         for token in self._statements():
             raise self._unexpected(token, "property or }")
 
     def _variable(self) -> None:
-        name = " ".join(self._words("{"))
+        name = " ".join(self._names("{").phrases)
         if name in self.states:
             raise self._error(f"The variable {name!r} is declared twice.")
         for token in self._statements():
             if token != "type" or name in self.states:
                 raise self._unexpected(token, "one type, or a property")
-            declared = _TYPE.fullmatch(" ".join(self._words("{")))
+            declared = _TYPE.fullmatch(" ".join(self._names("{").phrases))
             if not declared:
                 raise self._error(f"The type of {name!r} must read like: type discrete [ 2 ] {{ yes, no }};")
-            self.states[name] = self._words("}")
+            self.states[name] = self._names("}").expecting(int(declared[1]))
             if int(declared[1]) != len(self.states[name]):
                 raise self._error(f"{name!r} is said to have {declared[1]} states, but lists {len(self.states[name])}.")
         self.states.setdefault(name, [])
 
     def _probability(self) -> None:
         self._expect("(")
-        variable, *parents = self._words(")") or [""]
-        if variable in self.blocks:
-            raise self._error(f"{variable!r} has a second probability block.")
-        block = self.blocks[variable] = _Block(self.start, parents)
+        block = _Block(self.start, self._names(")"))
+        self.unnamed_blocks.append(block)
         self._expect("{")
         for token in self._statements():
             if token not in ("(", "table", "default"):
                 raise self._unexpected(token, "table, default, or a row such as (yes) 0.9, 0.1;")
-            block.entries.append((self.start, self._words(")") if token == "(" else token, self._numbers()))
+            offset = self.start
+            key = self._names(")", row=True) if token == "(" else token
+            block.entries.append((offset, key, self._numbers()))
+
+    def _name_blocks(self) -> None:
+        """Find each block's variable and parents. This waits for the end, as a variable may be declared after use."""
+        for block in self.unnamed_blocks:
+            declared = all(phrase in self.states for phrase in block.heading.phrases)
+            variable, *block.parents = (block.heading.phrases if declared else block.heading.words) or [""]
+            if variable in self.blocks:
+                raise self._error(f"{variable!r} has a second probability block.", block.offset)
+            self.blocks[variable] = block
 
     def _shape(self, variable: str, block: _Block) -> list[int]:
         for name in (variable, *block.parents):
@@ -105,7 +135,7 @@ class _Parser:
             if key == "default":
                 default = numbers
                 continue
-            row = () if isinstance(key, str) else self._row(variable, key, codes)
+            row = () if isinstance(key, str) else self._row(variable, key.expecting(len(codes)), codes)
             if given[row].any():
                 raise self._error(f"The table of {variable!r} already has these numbers. Give each row once.")
             table[row] = np.reshape(numbers, (shape[-1], -1)).T.reshape(shape) if key == "table" else numbers
@@ -136,13 +166,26 @@ class _Parser:
             elif token != ";":
                 yield token
 
-    def _words(self, closing: str) -> list[str]:
-        words = []
-        while (token := self._next()) != closing:
-            if token in _PUNCTUATION:
+    def _names(self, closing: str, row: bool = False) -> _Names:
+        """The names up to the token `closing`. `row` says that they are the states in front of a row of numbers."""
+        names, previous_end = _Names(), self.end
+        # A state such as the interval (0_5] may hold parentheses, even unmatched. Its row's numbers show where it ends.
+        loose = closing == "}" or (row and self.parentheses_in_states)
+        while True:
+            token = self._next()
+            if token == closing and not (row and loose and not _NUMBER_AHEAD.match(self.text, self.end)):
+                return names
+            if loose and token in ("(", ")"):
+                self.parentheses_in_states = True
+            elif token in _PUNCTUATION:
                 raise self._unexpected(token, closing)
-            words.append(token.strip('"'))
-        return words
+            word, gap = token.strip('"'), self.text[previous_end : self.start]
+            names.words.append(word)
+            if not names.phrases or "," in gap or "|" in gap:
+                names.phrases.append(word)
+            else:
+                names.phrases[-1] += f"{gap}{word}" if not gap.strip(" ") else f" {word}"
+            previous_end = self.end
 
     def _numbers(self) -> list[float]:
         numbers = []
@@ -179,7 +222,7 @@ class _Parser:
 def write(model: Model) -> Iterator[str]:
     """The lines of a file in bnlearn's dialect. Numbers are written in full, so they read back unchanged."""
     states = {variable: list(map(_word, names)) for variable, names in model.states.items()}
-    yield f"network {_word(model.name)} {{\n}}\n"
+    yield f"network {_network_name(model.name)} {{\n}}\n"
     for variable, names in states.items():
         yield f"variable {_word(variable)} {{\n  type discrete [ {len(names)} ] {{ {', '.join(names)} }};\n}}\n"
     for variable, parents in model.parents.items():
@@ -190,6 +233,13 @@ def write(model: Model) -> Iterator[str]:
             head = f"({', '.join(labels)})" if parents else "table"
             yield f"  {head} {', '.join(map(repr, row.tolist()))};\n"
         yield "}\n"
+
+
+def _network_name(name: str) -> str:
+    """aGrUM needs quotes around a network's name unless it is an identifier, which a keyword is not."""
+    if _IDENTIFIER.fullmatch(name) and name not in _KEYWORDS:
+        return name
+    return '"' + _word(name).strip('"') + '"'
 
 
 def _word(name: str) -> str:

@@ -13,7 +13,7 @@ from textbayes.sparse import bounds_of
 from textbayes.text import strings
 from textbayes.text.markup import without_markup
 from textbayes.text.scanner import GLUED, PUNCTUATION, cut
-from textbayes.text.stemming import check_language, stemmer
+from textbayes.text.stemming import FORMAT_1_STEMMERS, check_language, stemmer
 from textbayes.text.stop_words import stop_list
 from textbayes.text.strings import Texts
 from textbayes.text.words import Words
@@ -97,7 +97,8 @@ class Tokenizer:
         return tokens.stemmed(self.stem) if self.stem else tokens
 
     def validate(self) -> None:
-        Tokenizer.of(ngrams=self.ngrams, char_ngrams=self.char_ngrams, stem=self.stem)
+        language = None if self.stem in FORMAT_1_STEMMERS.values() else self.stem
+        Tokenizer.of(ngrams=self.ngrams, char_ngrams=self.char_ngrams, stem=language)
         require(all(self.stop_words), "a stop word is empty")
 
     @cached_property
