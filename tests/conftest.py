@@ -11,11 +11,21 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--complete", action="store_true", help="fail the tests that lack the public data or Chromium")
+
+
 @pytest.fixture(scope="session")
-def data():
-    """The folder of public data sets. Tests that ask for it skip without `TEXTBAYES_DATA`."""
+def unavailable(pytestconfig):
+    """Call this with the reason when something that a test needs is missing. It skips, or fails with `--complete`."""
+    return pytest.fail if pytestconfig.getoption("complete") else pytest.skip
+
+
+@pytest.fixture(scope="session")
+def data(unavailable):
+    """The folder of public data sets, which `TEXTBAYES_DATA` names."""
     if not os.environ.get("TEXTBAYES_DATA"):
-        pytest.skip("TEXTBAYES_DATA is not set")
+        unavailable("TEXTBAYES_DATA is not set")
     return Path(os.environ["TEXTBAYES_DATA"]).resolve()
 
 

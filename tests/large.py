@@ -31,6 +31,18 @@ def make_topics(documents, seed=0):
     ], labels
 
 
+def make_echoes(documents, seed):
+    """`good` or `bad` tells the class. A weak hint comes with thirty echoes, which naive Bayes counts as news."""
+    rng = np.random.default_rng(seed)
+    labels = rng.integers(0, 2, documents)
+    hints = labels ^ (rng.random(documents) < 0.3)
+    texts = [
+        " ".join([("good", "bad")[label], *(f"h{hint}e{k}" for k in range(30)), *map(str, rng.integers(0, 40, 3))])
+        for label, hint in zip(labels, hints, strict=True)
+    ]
+    return texts, labels
+
+
 def write_csv(path, texts, labels):
     with open(path, "w", newline="", encoding="utf-8") as file:
         csv.writer(file).writerows([("text", "label"), *zip(texts, labels, strict=True)])

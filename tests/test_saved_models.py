@@ -27,7 +27,27 @@ def test_a_pinned_model_predicts_as_it_did(path):
     else:
         numbers = np.array(model.predict(queries, return_std=True))
     assert numbers == pytest.approx(np.array(expected["numbers"]), rel=1e-9, abs=1e-12)
-    assert tb.inspect(model) and len(model.explain(queries)) == len(queries)
+
+
+@pytest.mark.parametrize("path", sorted(SAVED.glob("*/*.tbm")), ids=lambda path: f"{path.parent.name}/{path.stem}")
+def test_a_pinned_model_is_inspected_and_its_explanations_add_up_to_its_pinned_answers(path):
+    pinned = json.loads(path.with_name("expected.json").read_text())
+    model, expected = tb.load(path), pinned["models"][path.stem]
+    explanations = model.explain(pinned["queries"])
+    inspected = json.loads(json.dumps(tb.inspect(model)))
+    if "classes" not in expected:
+        totals = [e.baseline + e.rest + sum(term.amount for term in e.words_up + e.words_down) for e in explanations]
+        assert totals == pytest.approx(expected["numbers"][0], rel=1e-5)
+        assert explanations[0].words_up + explanations[0].words_down
+        return
+    assert [row["label"] for row in inspected["classes"]] == expected["classes"]
+    assert all(row["top_words"] for row in inspected["classes"])
+    assert explanations[0].words_for
+    for one, probabilities in zip(explanations, expected["numbers"], strict=True):
+        second, first = sorted(probabilities)[-2:]
+        assert probabilities[expected["classes"].index(one.label)] == first
+        total = one.baseline + one.rest + sum(term.amount for term in one.words_for + one.words_against)
+        assert total == pytest.approx(np.log(first / second), abs=1e-4)
 
 
 def test_every_part_of_the_current_format_is_pinned():

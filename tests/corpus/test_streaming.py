@@ -11,7 +11,7 @@ from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.naive_bayes import MultinomialNB
 
 import textbayes as tb
-from tests.large import TEXTBOOK, make_corpus, make_topics, shrink, write_csv
+from tests.large import TEXTBOOK, make_corpus, make_echoes, make_topics, shrink, write_csv
 from textbayes.corpus import executors as batches
 from textbayes.corpus import reservoir, survey
 
@@ -62,10 +62,14 @@ def test_memory_sorted_files_and_a_pipe_give_one_model(settings, run, tmp_path):
         assert np.allclose(tb.load(tmp_path / "m.tbm").predict_proba(QUERIES), expected, atol=1e-4)
 
 
-def test_boosting_a_large_file_is_no_worse_than_its_first_round(run, tmp_path):
-    run("train", write_csv(tmp_path / "a.csv", TEXTS, LABELS), "-o", tmp_path / "m.tbm", "--method", "boosted")
-    plain = tb.TextClassifier("multinomial").fit(TEXTS, LABELS)
-    assert tb.load(tmp_path / "m.tbm").estimate_["accuracy"] >= plain.estimate_["accuracy"]
+def test_boosting_a_large_file_beats_its_first_round_on_new_texts(run, tmp_path):
+    path = write_csv(tmp_path / "a.csv", *make_echoes(2000, seed=0))
+    queries, truth = make_echoes(500, seed=1)
+    accuracy = {}
+    for method in "multinomial", "boosted":
+        run("train", path, "-o", tmp_path / "m.tbm", *flags(TEXTBOOK | {"method": method}))
+        accuracy[method] = tb.load(tmp_path / "m.tbm").score(queries, truth.astype(str))
+    assert accuracy["multinomial"] < 0.9 and accuracy["boosted"] > 0.97
 
 
 def test_tan_grows_the_tree_of_all_the_documents(monkeypatch):
@@ -88,15 +92,24 @@ def test_the_estimate_and_the_probabilities_stay_honest_with_copies(method):
     assert model.predict_proba(QUERIES).max(axis=1).mean() == pytest.approx(accuracy, abs=0.07)
 
 
+class SameForEveryRow(np.random.Generator):
+    """Components start at random, in the order of the rows. With this generator the order doesn't matter."""
+
+    def random(self, size=None, *more, **named):
+        if isinstance(size, tuple):
+            return np.tile(super().random(size[1]), (size[0], 1))
+        return super().random(size, *more, **named)
+
+
 @pytest.mark.parametrize("components", [1, 2])
 def test_the_published_em_sees_every_document(components, monkeypatch):
+    monkeypatch.setattr(np.random, "default_rng", lambda seed: SameForEveryRow(np.random.PCG64(seed)))
     labels = LABELS[:30] + [None] * 1970
     model = tb.TextClassifier(**TEXTBOOK, em="basic", em_weight=0.1, em_components=components, em_rounds=3)
     streamed = model.fit(TEXTS, labels).predict_proba(QUERIES)
     monkeypatch.setattr(reservoir, "SAMPLE_BYTES", 1 << 30)
     whole = model.fit(TEXTS, labels).predict_proba(QUERIES)
-    # Several components start at random, in the order of the rows.
-    assert np.abs(streamed - whole).mean() < (1e-9 if components == 1 else 0.25)
+    assert np.abs(streamed - whole).max() < 1e-6
 
 
 def test_the_textbook_model_reads_a_file_again_if_it_has_unlabelled_rows(run, tmp_path):

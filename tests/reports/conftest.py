@@ -72,11 +72,11 @@ class Browser:
 
 
 @pytest.fixture(scope="session")
-def browser(tmp_path_factory):
-    """Headless Chromium. Tests that ask for it skip where it is not on the path."""
+def browser(tmp_path_factory, unavailable):
+    """Headless Chromium, if it is on the path."""
     program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
     if not program or os.name != "posix":
-        pytest.skip("Chromium is not installed")
+        unavailable("Chromium is not installed")
     arguments = [program, *FLAGS.split(), f"--user-data-dir={tmp_path_factory.mktemp('chromium')}"]
     if os.geteuid() == 0:
         arguments.append("--no-sandbox")

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import textbayes as tb
+from tests.large import make_echoes
 
 TEXTBOOK = {"alpha": 1, "weighting": "counts", "ngrams": 1, "calibrate": False}
 
@@ -10,18 +11,6 @@ def topics(documents):
     rng, labels = np.random.default_rng(0), np.arange(documents) % 3
     words = rng.integers(0, 60, (documents, 15)) + 30 * labels[:, None]
     return [" ".join(f"w{word}" for word in row) for row in words], labels
-
-
-def echoes(documents, seed):
-    """`good` or `bad` tells the class. A weak hint comes with thirty echoes, which naive Bayes counts as news."""
-    rng = np.random.default_rng(seed)
-    labels = rng.integers(0, 2, documents)
-    hints = labels ^ (rng.random(documents) < 0.3)
-    texts = [
-        " ".join([("good", "bad")[label], *(f"h{hint}e{k}" for k in range(30)), *map(str, rng.integers(0, 40, 3))])
-        for label, hint in zip(labels, hints, strict=True)
-    ]
-    return texts, labels
 
 
 def test_the_first_member_is_not_swamped_by_smoothing():
@@ -37,14 +26,14 @@ def test_without_held_out_gain_the_model_is_its_base_learner():
 
 @pytest.mark.parametrize("calibrate", [False, True])
 def test_boosting_discounts_echoes_and_survives_saving(calibrate, tmp_path):
-    options, test = TEXTBOOK | {"calibrate": calibrate}, echoes(200, 1)
-    assert tb.TextClassifier("multinomial", **options).fit(*echoes(400, 0)).score(*test) < 0.9
-    tb.TextClassifier("boosted", **options).fit(*echoes(400, 0)).save(tmp_path / "m.tbm")
+    options, test = TEXTBOOK | {"calibrate": calibrate}, make_echoes(200, 1)
+    assert tb.TextClassifier("multinomial", **options).fit(*make_echoes(400, 0)).score(*test) < 0.9
+    tb.TextClassifier("boosted", **options).fit(*make_echoes(400, 0)).save(tmp_path / "m.tbm")
     assert tb.load(tmp_path / "m.tbm").score(*test) > 0.97
 
 
 def test_a_given_prior_shifts_the_ensemble():
-    texts, labels = echoes(400, 0)
+    texts, labels = make_echoes(400, 0)
     even, skewed = (
         tb.TextClassifier("boosted", class_prior=prior, **TEXTBOOK).fit(texts, labels).predict_log_proba(texts)
         for prior in ("uniform", [0.2, 0.8])

@@ -105,8 +105,9 @@ def test_a_pool_past_the_budgets_is_still_learned_from(monkeypatch):
 @pytest.mark.parametrize("method", ["auto", "complement", "bernoulli", "tan", "boosted"])
 def test_every_method_gains_and_is_saved_and_explained_exactly(method, tmp_path):
     model = fitted(TEXTS, first_labels(LABELS, 3), method=method)
-    assert model.estimate_["accuracy"] >= report(model)["accuracy_without"]
-    assert model.score(*TEST) > 0.9
+    without_em = fitted(TEXTS, first_labels(LABELS, 3), method=method, em="off")
+    assert model.estimate_["accuracy"] > report(model)["accuracy_without"]
+    assert model.score(*TEST) > max(0.9, without_em.score(*TEST) + 0.15)
     model.save(tmp_path / "few.tbm")
     assert np.array_equal(tb.load(tmp_path / "few.tbm").predict_proba(TEST[0]), model.predict_proba(TEST[0]))
     counts = model.model_.vocabulary.count(["", *TEST[0][:5]])

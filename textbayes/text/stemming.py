@@ -10,7 +10,7 @@ LANGUAGES = (
     "portuguese", "romanian", "russian", "spanish", "swedish",
 )  # fmt: skip
 FORMAT_1_STEMMERS = {"arabic": "arabic-format-1", "romanian": "romanian-format-1"}
-"""The stemmers that differed when model format 1 was written. A model goes on using the one that it was trained with."""
+"""The stemmers that differed when model format 1 was written. A model keeps the one that it was trained with."""
 
 _LONGEST_WORD = 64
 _COMMA_TO_CEDILLA = str.maketrans("șț", "şţ")  # NLTK's Romanian rules know only the older spelling.
