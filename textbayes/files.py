@@ -1,32 +1,61 @@
-"""Writing a file without ever losing one."""
+"""The names of files, and writing a file without ever losing one."""
 
+import gzip
 import os
+import re
 import stat
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from glob import glob
-from pathlib import Path
-from typing import BinaryIO
+from pathlib import Path, PurePath
+from typing import BinaryIO, Literal
 
 from textbayes.errors import TextBayesError
+from textbayes.messages import progress
 
 PathLike = str | os.PathLike[str]
 
+Kind = Literal["model", "report", "network"]
+
+DELIMITED = (".csv", ".tsv", ".tab", ".psv")
+JSON = (".json", ".jsonl", ".ndjson")
+PARQUET = (".parquet", ".pq")
+WORKBOOKS = (".xlsx", ".xlsm")
+TABLES = (*DELIMITED, *JSON, *PARQUET, *WORKBOOKS)
+OTHER_WORKBOOKS = (".xls", ".xlsb", ".ods", ".numbers")
+"""Spreadsheets that can't be read."""
+
+_OWN_EXTENSIONS = {"model": (".tbm",), "report": (), "network": (".bif", ".xmlbif", ".bifxml", ".dot")}
+_SIGNATURES = {
+    "model": rb"\APK.{28}header\.json",
+    "report": rb"""<meta http-equiv="Content-Security-Policy" content="default-src &#39;none&#39;; style-src""",
+    "network": rb"(?i)<BIF\b",
+}
+"""What a file of each kind has near its start."""
 _LITTER = ("Thumbs.db", "desktop.ini", "__MACOSX", "_SUCCESS")
 
 
+def extension(path: PathLike) -> str:
+    """The extension that tells a file's format: `.csv` for `Reviews.CSV.gz`."""
+    return PurePath(os.fspath(path).lower().removesuffix(".gz")).suffix
+
+
 @contextmanager
-def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
+def atomic_write(path: PathLike, kind: Kind | None = None) -> Iterator[BinaryIO]:
     """A binary file that takes the place of `path` once it is complete and on disk.
 
     After an error, a full disk or a kill, an earlier file is still whole. It keeps its permissions, and a link to it
-    stays a link. A device or a pipe, such as /dev/stdout, can't be replaced and is written directly.
+    stays a link. A device or a pipe, such as /dev/stdout, can't be replaced and is written directly. With a
+    `kind`, only an earlier file of that kind is replaced.
     """
     if _is_stream(path):
         with open(path, "ab") as stream:
             yield stream
         return
     _check_writable(path)
+    if kind:
+        _check_kind(path, kind)
     target = Path(os.path.realpath(path))
     temporary = target.with_name(f".{target.name[:40]}.{os.urandom(6).hex()}.tmp")
     try:
@@ -45,8 +74,33 @@ def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
         temporary.unlink(missing_ok=True)
 
 
-def check_output(output: PathLike | None, inputs: Iterable[PathLike | None]) -> None:
-    """Refuse, before any work, an output that can't be written or that would overwrite an input.
+@contextmanager
+def locked(path: PathLike) -> Iterator[None]:
+    """Keep other processes that lock `path` waiting, so that one's reading and replacing it doesn't undo another's."""
+    if not has_content(path):
+        yield
+    elif sys.platform == "win32":
+        # Windows can't replace an open file, so a second file is the lock. It goes when it is closed.
+        try:
+            lock = os.open(f"{os.path.realpath(path)}.lock", os.O_CREAT | os.O_EXCL | os.O_TEMPORARY)
+        except FileExistsError:
+            raise TextBayesError(f"Another command is changing {path}. Try again when it has finished.") from None
+        with os.fdopen(lock):
+            yield
+    else:
+        import fcntl
+
+        while True:
+            with open(path, "r+b") as file:
+                progress(f"Waiting for {path}")
+                fcntl.flock(file, fcntl.LOCK_EX)
+                if _same(file.fileno(), path):  # Otherwise it was replaced during the wait.
+                    yield
+                    return
+
+
+def check_output(output: PathLike | None, inputs: Iterable[PathLike | None], kind: Kind | None = None) -> None:
+    """Refuse, before any work, an output that can't be written or would replace an input or a file of another `kind`.
 
     `inputs` are files, folders, globs or "-" for standard input, and None is skipped. An output of None is standard
     output, which the shell may have pointed at an input.
@@ -54,15 +108,23 @@ def check_output(output: PathLike | None, inputs: Iterable[PathLike | None]) -> 
     if output is not None and output != "-" and not _is_stream(output):
         _check_writable(output)
     target = 1 if output is None or output == "-" else output
-    if not os.path.isfile(target):
-        return
-    for name in (name for given in inputs if given for name in matches(given)):
-        for file in [0] if name == "-" else visible_files(name) if os.path.isdir(name) else [name]:
-            if _same(file, target):
-                source = file or "on standard input"
-                raise TextBayesError(
-                    f"{output or 'The output'} would overwrite the input {source}. Choose another name."
-                )
+    for file in _files_of(inputs) if os.path.isfile(target) else ():
+        if _same(file, target):
+            source = file or "on standard input"
+            raise TextBayesError(f"{output or 'The output'} would overwrite the input {source}. Choose another name.")
+    if kind and output is not None:
+        _check_kind(output, kind)
+
+
+def has_content(path: PathLike) -> bool:
+    """Whether writing to `path` would replace anything."""
+    return not _is_stream(path) and os.path.isfile(path) and os.path.getsize(path) > 0
+
+
+def not_replaced(path: PathLike, wanted: str) -> TextBayesError:
+    return TextBayesError(
+        f"{path} exists and is not {wanted}, so it is not replaced. Give the output another name, or delete it first."
+    )
 
 
 def matches(pattern: PathLike) -> list[str]:
@@ -78,6 +140,30 @@ def visible_files(folder: PathLike) -> Iterator[str]:
         seen.add(os.path.realpath(parent))
         folders[:] = [f for f in sorted(folders) if _visible(f) and os.path.realpath(Path(parent, f)) not in seen]
         yield from (os.path.join(parent, name) for name in sorted(names) if _visible(name))
+
+
+def _files_of(inputs: Iterable[PathLike | None]) -> Iterator[str | int]:
+    """Every file that these inputs stand for. Standard input is its descriptor, 0."""
+    for given in filter(None, inputs):
+        for name in matches(given):
+            if os.path.isdir(name):
+                yield from visible_files(name)
+            else:
+                yield 0 if name == "-" else name
+
+
+def _check_kind(path: PathLike, kind: Kind) -> None:
+    """In `train -o *.mbox` the shell makes the first data file the output, so it is not among the inputs."""
+    if extension(path) in (*TABLES, *OTHER_WORKBOOKS):
+        example = Path(path).name.partition(".")[0] + (*_OWN_EXTENSIONS[kind], ".html")[0]
+        raise TextBayesError(f"{path} is the name of a table. Give the {kind} its own, such as {example}.")
+    if not has_content(path) or extension(path) in _OWN_EXTENSIONS[kind]:
+        return
+    is_packed = kind == "network" and os.fspath(path).lower().endswith(".gz")
+    with gzip.open(path) if is_packed else open(path, "rb") as file:
+        start = file.read(4096)
+    if not re.search(_SIGNATURES[kind], start, re.DOTALL):
+        raise not_replaced(path, f"a {kind}")
 
 
 def _visible(name: str) -> bool:

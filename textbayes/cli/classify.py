@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from textbayes.cli.options import data_options, read_options
+from textbayes.cli.outputs import check_table_output
 
 
 @click.command()
@@ -34,22 +35,20 @@ def classify(
 ) -> None:
     """Label documents. Without DATA, each line of standard input is one."""
     from textbayes.datasets.reading import read_batches
-    from textbayes.datasets.streams import extension
-    from textbayes.datasets.writing import write_table
-    from textbayes.files import check_output
+    from textbayes.datasets.writing import holds_lists, write_table
     from textbayes.models import model_file
     from textbayes.models.abstention import thresholds
     from textbayes.models.explanation import WORDS
     from textbayes.reports.answers import AnswerTable
 
-    check_output(output, [model, *(data or ["-"])])
+    check_table_output(output, [model, *(data or ["-"])])
     classifier = model_file.load(model, "classifier")
     answers = AnswerTable(
         classifier,
         top,
         least=None if min_precision is None else thresholds(classifier, min_precision),
         words=words or (WORDS if explain else None),
-        nested=as_json or extension(output or "") in (".json", ".jsonl", ".ndjson", ".parquet"),
+        nested=holds_lists(output, as_json),
     )
     options = read_options(classifier, **reading)
     if scheduler is None:

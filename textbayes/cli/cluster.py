@@ -4,6 +4,7 @@ import click
 
 from textbayes.cli.console import show
 from textbayes.cli.options import data_options
+from textbayes.cli.outputs import check_table_output
 
 
 @click.command()
@@ -51,8 +52,9 @@ def cluster(
     paths = list(filter(None, [output, report, save]))
     if len(set(map(os.path.realpath, paths))) < len(paths):
         raise click.UsageError("Two of -o, --report and --save name the same file.")
-    for path in paths or ["-"]:
-        check_output(path, data or ["-"])
+    check_table_output(output, data or ["-"])
+    check_output(report, data or ["-"], "report")
+    check_output(save, data or ["-"], "model")
     results = read_results(data, ReadOptions(text=text, encoding=encoding, header=header))
     found = clustering.cluster(results, query, clusters=clusters, depth=depth, language=language)
     if report:

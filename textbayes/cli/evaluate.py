@@ -57,7 +57,7 @@ def evaluate(
     if not folds and (group or typed(settings)):
         raise click.UsageError("--group and the options of training need --folds. A MODEL is tested as it is.")
     data = paths if folds else paths[1:]
-    check_output(report, paths if data else [*paths, "-"])
+    check_output(report, paths if data else [*paths, "-"], "report")
     model: Any = Options(**typed(settings)) if folds else model_file.load(paths[0], "regressor" if target else None)
     reading = read_options(model, text=text, label=label, target=target, group=group, encoding=encoding, header=header)
     result: Any

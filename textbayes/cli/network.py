@@ -13,6 +13,7 @@ import click
 
 from textbayes.cli.console import show
 from textbayes.cli.options import data_options, number_or_name
+from textbayes.cli.outputs import check_table_output
 from textbayes.errors import TextBayesError
 from textbayes.messages import note
 
@@ -118,11 +119,10 @@ def batch(
     """
     from textbayes.datasets.reading import ReadOptions, read_table
     from textbayes.datasets.writing import append_columns, write_table
-    from textbayes.files import check_output
     from textbayes.network import BayesianNetwork
     from textbayes.network.cases import tidy
 
-    check_output(output, [path, *(data or ["-"])])
+    check_table_output(output, [path, *(data or ["-"])])
     net, found = BayesianNetwork.load(path), read_table(data, ReadOptions(encoding=encoding, header=header))
     names = found.table.column_names
     given = text or [name for name in names if name in net.states] or names
@@ -181,7 +181,7 @@ def learn(
     if structure and search:
         raise click.UsageError("--structure gives the arcs, so leave out --method and --significance.")
     formats.writer_for(Path(output))
-    check_output(output, [*(data or ["-"]), structure])
+    check_output(output, [*(data or ["-"]), structure], "network")
     fit = BayesianNetwork.load(structure).with_tables_from if structure else BayesianNetwork.learn
     found = read_table(data, ReadOptions(encoding=encoding, header=header))
     with _naming_rows(found.places):
@@ -205,11 +205,11 @@ def learn(
 def sample(path: str, count: int, seed: int, output: str | None, as_json: bool) -> None:
     """Draw random cases from a network."""
     from textbayes.datasets.writing import write_table
-    from textbayes.files import check_output
     from textbayes.network import BayesianNetwork
 
-    check_output(output, [path])
-    write_table(BayesianNetwork.load(path).sample_tables(count, seed=seed), output, json_lines=as_json)
+    net = BayesianNetwork.load(path)
+    check_table_output(output, [path], net.states)
+    write_table(net.sample_tables(count, seed=seed), output, json_lines=as_json)
 
 
 @network.command()

@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from textbayes.cli.options import data_options, read_options
+from textbayes.cli.outputs import check_table_output
 
 
 def interval_level(context: click.Context, option: click.Parameter, level: float | None) -> float | None:
@@ -38,16 +39,14 @@ def predict(
 ) -> None:
     """Give each document a number. Without DATA, each line of standard input is one."""
     from textbayes.datasets.reading import Batch, read_batches
-    from textbayes.datasets.streams import extension
-    from textbayes.datasets.writing import append_columns, write_table
-    from textbayes.files import check_output
+    from textbayes.datasets.writing import append_columns, holds_lists, write_table
     from textbayes.models import model_file
     from textbayes.models.explanation import WORDS
     from textbayes.reports.predictions import prediction_columns
 
-    check_output(output, [model, *(data or ["-"])])
+    check_table_output(output, [model, *(data or ["-"])])
     regressor = model_file.load(model, "regressor")
-    nested = as_json or extension(output or "") in (".json", ".jsonl", ".ndjson", ".parquet")
+    nested = holds_lists(output, as_json)
     words = words or (WORDS if explain else None)
 
     def answered(batch: Batch) -> Any:

@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from textbayes.cli.options import data_options, read_options
+from textbayes.cli.outputs import check_table_output
 
 
 @click.command()
@@ -27,11 +28,10 @@ def suggest(
     """
     from textbayes.datasets.reading import read
     from textbayes.datasets.writing import write_table
-    from textbayes.files import check_output
     from textbayes.models import model_file
     from textbayes.reports.suggestions import check_unlabelled, worksheet
 
-    check_output(output, [*(data or ["-"]), *filter(None, [model])])
+    check_table_output(output, [*(data or ["-"]), *filter(None, [model])], ["position"])
     check_unlabelled(output)
     classifier = None if model is None else model_file.load(model, "classifier")
     options = read_options(classifier, **reading, labels="sought")

@@ -91,8 +91,7 @@ def train(
     from textbayes.models.options import Options
     from textbayes.reports.training import training_summary, training_text, training_warnings
 
-    check_output(output, [*(data or ["-"]), *unlabeled, *filter(None, [settings["seeds"]])])
-    model_file.check_name(output)
+    check_output(output, [*(data or ["-"]), *unlabeled, *filter(None, [settings["seeds"]])], "model")
     reading = ReadOptions(text=text, label=label, target=target, encoding=encoding, header=header)
     if target is not None:
         if label is not None or unlabeled or scheduler is not None:

@@ -27,13 +27,14 @@ def update(
     import json
 
     from textbayes.corpus.sources import update_on_files
-    from textbayes.files import check_output
+    from textbayes.files import check_output, locked
     from textbayes.models import model_file
     from textbayes.reports.training import update_summary, update_text
 
     output = output or model
-    check_output(output, data or ["-"])
-    old = model_file.load(model, "classifier")
-    new = update_on_files(old, data, read_options(old, text=text, label=label, encoding=encoding, header=header))
-    model_file.save(new, output)
+    check_output(output, data or ["-"], "model")
+    with locked(output):
+        old = model_file.load(model, "classifier")
+        new = update_on_files(old, data, read_options(old, text=text, label=label, encoding=encoding, header=header))
+        model_file.save(new, output)
     show(json.dumps(update_summary(old, new)) if as_json else update_text(old, new, output))

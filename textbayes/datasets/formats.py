@@ -17,19 +17,24 @@ from textbayes.datasets.records import Chunk, Need, ReadOptions
 from textbayes.datasets.roles import name_key
 from textbayes.datasets.streams import LF, STDIN, display_name, extension, text_blocks
 from textbayes.errors import TextBayesError
-from textbayes.files import PathLike, matches, visible_files
+from textbayes.files import (
+    DELIMITED,
+    JSON,
+    OTHER_WORKBOOKS,
+    PARQUET,
+    TABLES,
+    WORKBOOKS,
+    PathLike,
+    matches,
+    visible_files,
+)
 from textbayes.messages import note
 
 Data = PathLike | Sequence[PathLike] | Any
 """Files, folders and globs, or an NLTK corpus reader. None at all, or "-", means standard input."""
 
-_DELIMITED = (".csv", ".tsv", ".tab", ".psv")
-JSON = (".json", ".jsonl", ".ndjson")
-_PARQUET = (".parquet", ".pq")
-_WORKBOOKS = (".xlsx", ".xlsm")
-_TABLES = (*_DELIMITED, *JSON, *_PARQUET, *_WORKBOOKS)
 _WAYS_OUT = {
-    **dict.fromkeys((".xls", ".xlsb", ".ods", ".numbers"), "Save it as .xlsx or .csv"),
+    **dict.fromkeys(OTHER_WORKBOOKS, "Save it as .xlsx or .csv"),
     **dict.fromkeys((".zip", ".tar", ".tgz", ".bz2", ".xz", ".zst", ".7z"), "Unpack it"),
     **dict.fromkeys((".pdf", ".doc", ".docx", ".odt", ".rtf"), "Save it as plain text"),
     ".tbm": "It is a model, so check the order of the arguments",
@@ -67,7 +72,7 @@ def _tables_in(path: str) -> list[str]:
     """The files of a folder if all are tables, as when a large one is saved in parts."""
     files = []
     for file in visible_files(path) if os.path.isdir(path) else ():
-        if extension(file) in _TABLES and (extension(file) != ".json" or Path(file).parent == Path(path)):
+        if extension(file) in TABLES and (extension(file) != ".json" or Path(file).parent == Path(path)):
             files.append(file)
         elif not Path(file).name.upper().startswith(("README", "LICENSE", "_")):
             return []
@@ -80,11 +85,11 @@ def _read_path(path: str, options: ReadOptions, need: Need, label: str | None) -
         return read_folder(path, options, need, label)
     if kind in _WAYS_OUT:
         raise TextBayesError(f"{path}: {kind} files can't be read as data. {_WAYS_OUT[kind]}.")
-    if kind in _PARQUET:
+    if kind in PARQUET:
         from textbayes.datasets.parquet import read_parquet
 
         return read_parquet(path)
-    if kind in _WORKBOOKS:
+    if kind in WORKBOOKS:
         from textbayes.datasets.workbooks import read_workbook
 
         return read_workbook(path, options, need)
@@ -93,7 +98,7 @@ def _read_path(path: str, options: ReadOptions, need: Need, label: str | None) -
     if kind in JSON:
         longest = limits.WHOLE_FILE_BYTES if kind == ".json" else limits.DOCUMENT_BYTES
         return read_records(text_blocks(path, options, longest), name)
-    if kind in _DELIMITED:
+    if kind in DELIMITED:
         return read_delimited(text_blocks(path, options), name, options, need)
     return read_plain(text_blocks(path, options), name, options, need)
 

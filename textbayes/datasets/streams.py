@@ -9,7 +9,6 @@ import time
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
-from pathlib import PurePath
 from types import SimpleNamespace
 from typing import Any
 
@@ -18,6 +17,7 @@ import numpy as np
 from textbayes.datasets import limits
 from textbayes.datasets.records import ReadOptions
 from textbayes.errors import TextBayesError
+from textbayes.files import extension as extension
 
 BLOCK_BYTES = 4 * limits.MB
 STDIN = "-"
@@ -26,11 +26,6 @@ LF, CR = b"\n\r"
 
 def display_name(path: str) -> str:
     return "standard input" if path == STDIN else path
-
-
-def extension(path: str) -> str:
-    """The extension that tells a file's format: `.csv` for `Reviews.CSV.gz`."""
-    return PurePath(path.lower().removesuffix(".gz")).suffix
 
 
 def byte_blocks(path: str) -> Iterator[bytes]:

@@ -15,9 +15,9 @@ from textbayes.datasets import formulas
 from textbayes.datasets.arrays import TEXT, as_text, filled, from_numpy, join, strings, utf8
 from textbayes.datasets.cells import cell_texts, is_number, json_objects
 from textbayes.datasets.roles import name_key
-from textbayes.datasets.streams import STDIN, extension
+from textbayes.datasets.streams import STDIN
 from textbayes.errors import TextBayesError
-from textbayes.files import PathLike, atomic_write
+from textbayes.files import JSON, PARQUET, PathLike, atomic_write, extension
 from textbayes.messages import note, printable
 
 _SHOWN_CHARACTERS = 300
@@ -60,13 +60,18 @@ def write_table(tables: Iterable[pa.Table], output: PathLike | None = None, *, j
         write(iter(tables) if write is _write_workbook else map(_unmarked, tables), file)
 
 
+def holds_lists(output: PathLike | None, json_lines: bool) -> bool:
+    """Whether a cell of this output can hold a list of objects, as those of JSON and Parquet can."""
+    return json_lines or extension(output or "") in (*JSON, *PARQUET)
+
+
 def _writer(path: str, json_lines: bool) -> Callable[[Iterator[pa.Table], BinaryIO], None]:
     kind = extension(path)
     if kind in ("", ".txt", ".out"):
         kind = ".jsonl" if json_lines else ".csv"
     if kind not in _WRITERS:
         raise TextBayesError(f"{path}: can't write a {kind} file. End the name with one of {', '.join(_WRITERS)}.")
-    if json_lines and kind not in (".jsonl", ".ndjson", ".json"):
+    if json_lines and kind not in JSON:
         raise TextBayesError(f"{path} is not the name of a JSON file. End it with .jsonl, or leave out --json.")
     return _write_json_lines if json_lines else _WRITERS[kind]
 

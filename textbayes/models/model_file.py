@@ -3,7 +3,6 @@
 import dataclasses
 import json
 import os
-import re
 import types
 import typing
 import zipfile
@@ -54,26 +53,16 @@ _OTHER_KIND = {
     "regressor": "gives labels, not numbers. Use `textbayes classify`, or train with --target COLUMN",
 }
 _HEADER = "header.json"
-_TABLE_NAME = re.compile(r"\.([ctp]sv|tab|jsonl?|ndjson|parquet|pq|xls[xmb]?|ods)(\.gz)?$", re.IGNORECASE)
-
-
-def check_name(path: str | os.PathLike[str]) -> None:
-    """Under a table's name, a model would take the place of the table, or be taken for one."""
-    if found := _TABLE_NAME.search(name := os.fspath(path)):
-        raise TextBayesError(
-            f"{name} is the name of a table. Give the model its own, such as {name[: found.start()]}.tbm."
-        )
 
 
 def save(model: Any, path: str | os.PathLike[str]) -> None:
     """Write `model`. The file at `path` is replaced only once the new one is whole."""
-    check_name(path)
     arrays: list[np.ndarray] = []
     try:
         header = json.dumps({"textbayes": FORMAT, "model": _flatten(model, arrays)}, allow_nan=False)
     except (TypeError, ValueError) as error:
         raise TextBayesError(f"Can't save this model: {error}. Labels must be strings, numbers or booleans.") from None
-    with atomic_write(path) as file, zipfile.ZipFile(file, "w") as archive:
+    with atomic_write(path, "model") as file, zipfile.ZipFile(file, "w") as archive:
         archive.writestr(zipfile.ZipInfo(_HEADER), header)
         for number, array in enumerate(arrays):
             archive.writestr(zipfile.ZipInfo(str(number)), array.tobytes())

@@ -51,5 +51,5 @@ def writer_for(path: Path) -> Callable[[Model], Iterator[str]]:
 
 def write(model: Model, path: Path) -> None:
     content = "".join(writer_for(path)(model)).encode()
-    with atomic_write(path) as file:
+    with atomic_write(path, "network") as file:
         file.write(gzip.compress(content, 6, mtime=0) if path.suffix.lower() == ".gz" else content)

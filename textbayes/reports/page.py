@@ -39,7 +39,7 @@ def render(name: str, *, looks_like: str = "", **values: Any) -> str:
 
 def write_page(page: str, path: PathLike) -> None:
     """As UTF-8. A lone surrogate in a user's text becomes "?"."""
-    with atomic_write(path) as file:
+    with atomic_write(path, "report") as file:
         file.write(page.encode(errors="replace"))
 
 
