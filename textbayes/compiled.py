@@ -6,7 +6,7 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent import futures
 from typing import Any, TypeVar
 
 import numba
@@ -65,20 +65,20 @@ def in_threads(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
     items = list(items)
     if len(items) < 2 or cores() < 2 or hasattr(_worker, "busy"):
         return [function(item) for item in items]
-    return list(_pool(os.getpid()).map(function, items))
+    return list(in_order((_submit(function, item) for item in items), len(items)))
 
 
 def in_stream(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     """`map(function, items)` on all cores, for more items than memory holds. Only a few are taken ahead."""
     if cores() < 2 or hasattr(_worker, "busy"):
         return map(function, items)
-    return in_order((_pool(os.getpid()).submit(function, item) for item in items), cores() + 1)
+    return in_order((_submit(function, item) for item in items), cores() + 1)
 
 
-def in_order(futures: Iterable[Any], ahead: int) -> Iterator[Any]:
-    """The results of `futures`, with at most `ahead` more of them started than have been given."""
+def in_order(tasks: Iterable[Any], ahead: int) -> Iterator[Any]:
+    """The results of the futures in `tasks`, with at most `ahead` more of them started than have been given."""
     started: deque[Any] = deque()
-    for future in futures:
+    for future in tasks:
         started.append(future)
         if len(started) > ahead:
             yield started.popleft().result()
@@ -86,10 +86,20 @@ def in_order(futures: Iterable[Any], ahead: int) -> Iterator[Any]:
         yield started.popleft().result()
 
 
+def _submit(function: Callable[[T], R], item: T) -> futures.Future[R]:
+    """Once the main thread has ended, Python starts no more work on other threads, so the caller's does it."""
+    try:
+        return _pool(os.getpid()).submit(function, item)
+    except RuntimeError:
+        done: futures.Future[R] = futures.Future()
+    done.set_result(function(item))
+    return done
+
+
 @functools.cache
-def _pool(pid: int) -> ThreadPoolExecutor:
+def _pool(pid: int) -> futures.Executor:
     """One pool a process: threads don't survive a fork."""
-    return ThreadPoolExecutor(cores(), "textbayes", lambda: setattr(_worker, "busy", True))
+    return futures.ThreadPoolExecutor(cores(), "textbayes", lambda: setattr(_worker, "busy", True))
 
 
 class _Announcer(event.Listener):

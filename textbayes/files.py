@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from glob import glob
 from pathlib import Path, PurePath
-from typing import BinaryIO, Literal
+from typing import BinaryIO, Literal, TextIO
 
 from textbayes.errors import TextBayesError
 from textbayes.messages import progress
@@ -116,6 +116,12 @@ def check_output(output: PathLike | None, inputs: Iterable[PathLike | None], kin
         _check_kind(output, kind)
 
 
+def standard_output() -> TextIO:
+    if sys.stdout is None:
+        raise TextBayesError("Standard output is closed, so the result has nowhere to go.")
+    return sys.stdout
+
+
 def has_content(path: PathLike) -> bool:
     """Whether writing to `path` would replace anything."""
     return not _is_stream(path) and os.path.isfile(path) and os.path.getsize(path) > 0
@@ -134,12 +140,27 @@ def matches(pattern: PathLike) -> list[str]:
 
 
 def visible_files(folder: PathLike) -> Iterator[str]:
-    """The files under a folder, in order, without hidden ones, models and what operating systems leave behind."""
+    """The files under a folder, in order, without hidden ones, models and what operating systems leave behind.
+
+    Of a Maildir they are the messages, those of its subfolders such as `.Spam` too, and not the server's indexes.
+    """
     seen = set()
     for parent, folders, names in os.walk(folder, onerror=_raise, followlinks=True):
         seen.add(os.path.realpath(parent))
-        folders[:] = [f for f in sorted(folders) if _visible(f) and os.path.realpath(Path(parent, f)) not in seen]
+        if is_maildir(parent):
+            shown, names = [f for f in folders if f != "tmp" and (_visible(f) or is_maildir(Path(parent, f)))], []
+        else:
+            shown = list(filter(_visible, folders))
+        folders[:] = [f for f in sorted(shown) if os.path.realpath(Path(parent, f)) not in seen]
         yield from (os.path.join(parent, name) for name in sorted(names) if _visible(name))
+
+
+def is_maildir(folder: PathLike) -> bool:
+    """Whether a folder has a Maildir's `cur`, `new` and `tmp`. A copy may have lost those that were empty."""
+    parts = [name for name in ("cur", "new", "tmp") if os.path.isdir(os.path.join(folder, name))]
+    if parts == ["new"]:  # That is also a likely name for a class.
+        return list(filter(_visible, os.listdir(folder))) == parts
+    return "cur" in parts or len(parts) == 2
 
 
 def _files_of(inputs: Iterable[PathLike | None]) -> Iterator[str | int]:

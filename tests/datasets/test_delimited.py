@@ -122,7 +122,7 @@ def test_no_header_and_columns_by_number(save, pairs):
     ]
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-be", "gb18030"])
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16-le", "utf-16-be", "gb18030"])
 def test_other_encodings_need_the_option(save, pairs, encoding):
     path = save("a.csv", table().encode(encoding))
     assert pairs(path, encoding=encoding) == ROWS

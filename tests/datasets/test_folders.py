@@ -1,3 +1,5 @@
+import mailbox
+
 import pytest
 
 from textbayes.datasets.reading import read
@@ -31,6 +33,43 @@ def test_class_folders_can_be_given_one_by_one(save, pairs, tmp_path):
     save("spam/1.html", "<p>two")
     expected = [("one", "ham"), ("two", "spam")]
     assert pairs([tmp_path / "ham", tmp_path / "spam"]) == pairs(tmp_path / "*" / "*.html") == expected
+
+
+def maildir(path, subjects):
+    """The first message is in `cur`, and the others in `new`."""
+    box = mailbox.Maildir(path)
+    first, *_ = [box.add(f"Subject: {subject}\nContent-Transfer-Encoding: base64\n\naGk=") for subject in subjects]
+    (path / "new" / first).rename(path / "cur" / f"{first}:2,S")
+    (path / "dovecot-uidlist").write_text("3 V1 N2")
+    (path / "tmp" / "half").write_text("Subject: not yet delivered")
+
+
+@pytest.mark.parametrize("given", [["ham", "spam"], ["."], ["*/cur", "*/new"]])
+def test_a_maildir_is_one_class(pairs, tmp_path, given):
+    maildir(tmp_path / "ham", "ab")
+    maildir(tmp_path / "spam", "cd")
+    expected = [("a\n\nhi", "ham"), ("b\n\nhi", "ham"), ("c\n\nhi", "spam"), ("d\n\nhi", "spam")]
+    assert sorted(pairs([tmp_path / name for name in given])) == expected
+
+
+def test_the_subfolders_of_a_maildir_are_classes(pairs, tmp_path):
+    maildir(tmp_path / "inbox", "a")
+    with pytest.raises(TextBayesError, match="no subfolders"):
+        pairs(tmp_path / "inbox")
+    maildir(tmp_path / "inbox" / ".Junk", "b")
+    assert sorted(pairs(tmp_path / "inbox")) == [("a\n\nhi", "inbox"), ("b\n\nhi", "Junk")]
+
+
+def test_a_copy_of_a_maildir_may_lack_its_empty_folders(save, pairs, tmp_path):
+    save("ham/cur/1", "Subject: a\n\n")
+    save("spam/new/2", "Subject: b\n\n")
+    assert pairs([tmp_path / "ham", tmp_path / "spam"]) == [("a", "ham"), ("b", "spam")]
+
+
+def test_new_can_be_a_class(save, pairs, tmp_path):
+    save("new/1", "one")
+    save("used/2", "two")
+    assert pairs(tmp_path) == [("one", "new"), ("two", "used")]
 
 
 def test_a_folder_of_tables_is_read_as_tables(save, pairs, tmp_path):

@@ -53,6 +53,58 @@ def test_mboxes_hold_many_messages_and_name_their_class(tmp_path, pairs, small_b
     assert str(read(tmp_path / "spam").places[2]).endswith("spam, message 3")
 
 
+@pytest.mark.parametrize("separator", ["From ", "From - Mon Mar 02 10:00:00 2026", "From a@example.org"])
+@pytest.mark.parametrize("name", ["a.mbox", "Inbox", "Inbox.2026", "a.mbox.gz"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_any_separator_line_starts_a_message(save, separator, name, line_end):
+    content = "".join(f"{separator}\nX-Mozilla-Status: 0001\nSubject: No {i}\n\nHello\n\n" for i in range(40))
+    content = content.replace("\n", line_end)
+    assert len(mailbox.mbox(save("oracle", content))) == 40
+    assert read(save(name, content)).texts.to_pylist() == [f"No {i}\n\nHello" for i in range(40)]
+
+
+@pytest.mark.parametrize("start", ["From \n", "\ufeffFrom \n", "\n\nFrom \n", ""])
+def test_no_part_of_an_mbox_is_lost(save, start):
+    path = save("a.mbox", f"{start}Subject: a\n\nHi\n\nFrom now on\nNote: more\n\nFrom \nSubject: b\n\n")
+    assert read(path).texts.to_pylist() == ["a\n\nHi\n\nFrom now on\nNote: more", "b"]
+
+
+@pytest.mark.parametrize(
+    ("written", "shown"),
+    [
+        ("please\n =?utf-8?q?r=C3=A9serve?=\n\tmy seat", "please réserve my seat"),
+        ("=?utf-8?q?r=C3=A9?=\r\n =?utf-8?q?serve?= now", "réserve now"),
+        ("=?utf-8?q?caf=C3?= =?utf-8?q?=A9?=", "café"),
+        ("猫 and =?utf-8*en?b?Y2Fmw6k?=", "猫 and café"),
+        ("=?unknown?q?caf=C3=A9?= is =? fine", "café is =? fine"),
+    ],
+)
+def test_a_subject_is_read_as_it_is_shown(save, written, shown):
+    assert read(save("a.eml", f'From: "@<\nSubject: {written}\n\n')).texts.to_pylist() == [shown]
+
+
+@pytest.mark.parametrize(
+    ("delsp", "written", "shown"),
+    [
+        ("yes", "a re \nfund for  \nme\n From here", "a refund for me\nFrom here"),
+        ("no", "a refund \nfor me \n-- \nAnn", "a refund for me \n-- \nAnn"),
+        ("Yes", "> re \n> fund \nyes", "> refund\nyes"),
+    ],
+)
+def test_flowed_lines_are_joined(save, delsp, written, shown):
+    path = save("a.eml", f"Content-Type: text/plain; format=flowed; DelSp={delsp}\n\n{written}")
+    assert read(path).texts.to_pylist() == [shown]
+
+
+def test_any_header_is_a_column(save, pairs, tmp_path):
+    headers = ["X-Labels: =?utf-8?q?caf=C3=A9?=", "To: me", "x-labels: a\nX-LABELS: b"]
+    path = save("d/a.mbox", "".join(f"From \n{header}\nSubject: Hi\n\n" for header in headers))
+    expected = [("Hi", "café"), ("Hi", None), ("Hi", "a, b")]
+    assert pairs(path, label="X-Labels") == pairs(tmp_path / "d", label="x-labels") == expected
+    with pytest.raises(TextBayesError, match="no column 'X-Other'"):
+        pairs(path, label="X-Other")
+
+
 def test_endless_nesting_is_refused(save):
     with pytest.raises(TextBayesError, match="nested too deeply"):
         read(save("a.eml", "Content-Type: message/rfc822\n\n" * 5000))

@@ -1,5 +1,6 @@
 import csv
 import datetime
+import decimal
 import io
 import json
 import sys
@@ -17,7 +18,7 @@ from textbayes.datasets.reading import read, read_table
 from textbayes.datasets.writing import append_columns, make_table, write_table
 from textbayes.errors import TextBayesError
 
-FORMULAS = ["=1+1", "+1", "-x", "@SUM(A1)", "\t=1", "a;=1", "-2+3", "{=1}"]
+FORMULAS = ["=1+1", "+A1", "-x", "@SUM(A1)", "\t=1", "a;=1", "-2+3", "{=1}"]
 AWKWARD = [
     *FORMULAS,
     "'=1",
@@ -36,7 +37,7 @@ AWKWARD = [
 
 @pytest.mark.parametrize("kind", ["csv", "tsv", "jsonl", "json", "parquet", "xlsx", "csv.gz"])
 def test_a_table_comes_back_unchanged(tmp_path, kind):
-    columns = {"text": AWKWARD, "=name": AWKWARD[::-1]}
+    columns = {"text": AWKWARD, "=name": AWKWARD[::-1], "cluster": AWKWARD}
     write_table([make_table(columns)] * 2, tmp_path / f"a.{kind}")
     assert read_table(tmp_path / f"a.{kind}").table.to_pydict() == {name: cells * 2 for name, cells in columns.items()}
 
@@ -44,7 +45,7 @@ def test_a_table_comes_back_unchanged(tmp_path, kind):
 @given(st.lists(st.text("ab=-' \",;\t\n\r\\\x01é", max_size=8), min_size=1), st.sampled_from(["csv", "tsv", "jsonl"]))
 def test_any_text_comes_back_unchanged(tmp_path_factory, texts, kind):
     path = tmp_path_factory.getbasetemp() / f"any.{kind}"
-    write_table([make_table({"label": ["x"] * len(texts), "text": texts})], path)
+    write_table([make_table({"cluster": ["x"] * len(texts), "text": texts})], path)
     assert read(path).texts.to_pylist() == texts
 
 
@@ -52,7 +53,7 @@ def test_no_formula_in_csv_and_numbers_stay_numbers(capsys):
     write_table([make_table({"@text": FORMULAS, "n": np.full(8, -1e-7), "kept": ["-3"] * 8})])
     header, *rows = csv.reader(io.StringIO(capsys.readouterr().out))
     assert header[0] == "'@text"
-    assert [row[0] for row in rows] == ["'=1+1", "'+1", "'-x", "'@SUM(A1)", "'\t=1", "a;=1", "'-2+3", "{=1}"]
+    assert [row[0] for row in rows] == ["'=1+1", "'+A1", "'-x", "'@SUM(A1)", "'\t=1", "a;=1", "'-2+3", "{=1}"]
     assert {(float(row[1]), row[2]) for row in rows} == {(-1e-7, "-3")}
 
 
@@ -75,6 +76,23 @@ def test_a_text_too_long_for_a_cell_goes_on_in_further_columns(tmp_path, caplog)
     assert first == {"text": "x", "label": "a", "text_part_2": "", "text_part_3": ""}
     assert second["text"] + second["text_part_2"] + second["text_part_3"] == text
     assert "go on in the column text_part_2" in caplog.text
+
+
+@pytest.mark.parametrize("text", ["😀" * 50 + "x" * 32_950, "x" * 32_766 + "😀" * 40_000], ids=["few", "astride"])
+def test_a_cell_is_measured_in_utf16(tmp_path, text):
+    write_table([make_table({"text": [text]})], tmp_path / "a.xlsx")
+    parts = read_table(tmp_path / "a.xlsx").table.to_pylist()[0].values()
+    assert "".join(parts) == text
+    assert max(len(part.encode("utf-16-le")) // 2 for part in parts) <= 32_767
+
+
+@pytest.mark.parametrize("kind", ["csv", "jsonl", "json", "parquet", "xlsx"])
+def test_numbers_keep_their_digits(tmp_path, kind):
+    numbers = {"decimal": decimal.Decimal("12345678901234.56789"), "id": 12345678901234567, "float": 0.1 + 0.2}
+    path = tmp_path / f"a.{kind}"
+    write_table([pa.Table.from_pylist([numbers])], path)
+    written = path.read_text() if "json" in kind else str(read_table(path).table.to_pylist())
+    assert all(str(number) in written for number in numbers.values())
 
 
 def test_json_keeps_types_and_has_no_nan(capsys):

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 
 import click
 
+from textbayes.files import standard_output
 from textbayes.messages import logger, printable
 
 
@@ -51,4 +52,4 @@ def showing_messages() -> Iterator[None]:
 def show(result: str) -> None:
     """Print a result on standard output, in place of the progress line."""
     _handler.clear()
-    click.echo(result)
+    click.echo(result, standard_output())

@@ -1,7 +1,9 @@
 """The `textbayes` command. A command's module imports only click at the top, so `--help` stays quick."""
 
 import gc
+import io
 import os
+import signal
 import sys
 from importlib import import_module
 from typing import Any
@@ -28,10 +30,10 @@ class _Commands(click.Group):
         try:
             with showing_messages():
                 result = super().invoke(ctx)
-                sys.stdout.flush()
+                if sys.stdout:
+                    sys.stdout.flush()
                 return result
         except BrokenPipeError:
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             ctx.exit(141)
         except KeyboardInterrupt:
             ctx.exit(130)
@@ -57,7 +59,30 @@ def run() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports make many lasting objects, which the collector would keep searching.
     gc.set_threshold(200_000)
+    _prepare_streams()
+    for name in ("SIGTERM", "SIGHUP"):
+        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
+            # Exiting by an exception lets a half-written file be deleted.
+            signal.signal(getattr(signal, name), lambda number, _: sys.exit(128 + number))
     try:
         main(prog_name="textbayes")
     finally:
+        _drop_unwritten_output()
         gc.freeze()
+
+
+def _prepare_streams() -> None:
+    """A file or a pipe gets UTF-8, as tables do, whatever the locale. A terminal gets escapes for what it lacks."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
+    if sys.stderr is None:
+        sys.stderr = io.StringIO()
+
+
+def _drop_unwritten_output() -> None:
+    """After a broken pipe or a full disk, Python would try again as it exits, and report the failure a second time."""
+    try:
+        if sys.stdout:
+            sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,13 +1,10 @@
 """Keeping a command's table of answers from replacing a file of data."""
 
-import re
 from collections.abc import Collection, Iterable
 
 from textbayes.errors import TextBayesError
 from textbayes.files import TABLES, PathLike, check_output, extension, has_content, not_replaced
 from textbayes.messages import logger
-
-_ANSWER_COLUMN = re.compile(r"probability|prediction|cluster|P\(.+=.+\)")
 
 
 def check_table_output(output: str | None, inputs: Iterable[PathLike | None], columns: Collection[str] = ()) -> None:
@@ -16,6 +13,8 @@ def check_table_output(output: str | None, inputs: Iterable[PathLike | None], co
     In `classify m.tbm -o *.csv` the shell makes the first data file the output, so it is not among the inputs. Answers
     are recognised by a column that commands add, or by one of this command's own `columns`.
     """
+    from textbayes.datasets.formulas import has_answers
+
     check_output(output, inputs)
     if output is None or output == "-" or not has_content(output):
         return
@@ -23,9 +22,9 @@ def check_table_output(output: str | None, inputs: Iterable[PathLike | None], co
         names, rows = _first_rows(output)
     except TextBayesError:
         raise not_replaced(output, "a table of answers") from None
-    has_answers = any(name in columns or _ANSWER_COLUMN.fullmatch(name) for name in names)
+    is_earlier_output = has_answers(names) or any(name in columns for name in names)
     is_placeholder = extension(output) in TABLES and rows * len(names) <= 1
-    if not has_answers and not is_placeholder:
+    if not is_earlier_output and not is_placeholder:
         raise not_replaced(output, "a table of answers")
 
 

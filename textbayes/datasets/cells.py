@@ -4,15 +4,13 @@ import json
 import re
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from textbayes.datasets.arrays import as_text, filled, from_utf8, join, string, strings, utf8, whole
+from textbayes.datasets.arrays import as_text, filled, join, string, strings, whole
 from textbayes.messages import printable
 
-_JSON_ESCAPES = np.array([list(json.dumps(chr(code))[1:-1].encode().rjust(6, b"\0")) for code in range(128)], np.uint8)
-"""How JSON writes each ASCII character, after zeros that fill the row."""
+_ENCODER = json.JSONEncoder(ensure_ascii=False, default=str, allow_nan=False)
 
 
 def is_number(kind: pa.DataType) -> bool:
@@ -44,24 +42,20 @@ def _json_values(column: pa.Array | pa.ChunkedArray, null: str = "null") -> pa.A
     if pa.types.is_floating(kind):
         cells = pc.if_else(pc.ends_with(cells, "inf"), string(None), cells)
     elif not is_number(kind) and not pa.types.is_boolean(kind):
-        cells = pc.if_else(cells.is_valid(), join(['"', _json_escaped(cells), '"']), cells)
+        cells = _json_strings(cells)
     return filled(cells, null)
 
 
-def _json_escaped(cells: pa.Array) -> pa.Array:
-    data, offsets = utf8(cells)
-    special = np.flatnonzero((data < 32) | (data == ord('"')) | (data == ord("\\")))
-    escapes = _JSON_ESCAPES[data[special]]
-    prefixes = escapes[:, :-1]
-    at = np.repeat(special, np.count_nonzero(prefixes, axis=1))
-    data = data.copy()
-    data[special] = escapes[:, -1]
-    return from_utf8(np.insert(data, at, prefixes[prefixes > 0]), offsets + np.searchsorted(at, offsets))
+def _json_strings(cells: pa.Array) -> pa.Array:
+    """Most cells need only their quotes, which Arrow adds faster than the JSON encoder."""
+    special = pc.match_substring_regex(cells, r'["\\\x00-\x1f]')
+    escaped = strings(map(_ENCODER.encode, cells.filter(special).to_pylist()))
+    return pc.replace_with_mask(join(['"', cells, '"']), special, escaped)
 
 
 def _dumps(value: Any) -> str:
     try:
-        return json.dumps(value, ensure_ascii=False, default=str, allow_nan=False)
+        return _ENCODER.encode(value)
     except ValueError:  # JSON has no NaN or infinity
         return _dumps(json.loads(json.dumps(value, default=str), parse_constant=lambda _: None))
 

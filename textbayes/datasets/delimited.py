@@ -5,10 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain
 
-import pyarrow as pa
-
 from textbayes.datasets import formulas, limits
-from textbayes.datasets.arrays import strings, whole
 from textbayes.datasets.grids import Grid, extent, named_header, tabulate, usual
 from textbayes.datasets.quoting import TAB, Dialect, split
 from textbayes.datasets.records import Chunk, Need, ReadOptions
@@ -27,8 +24,7 @@ def read_delimited(blocks: Iterator[bytes], name: str, options: ReadOptions, nee
     _check_marks(head, name)
     dialect = sniff(head, name, options)
     for table, places in tabulate(_grids(chain([head], blocks), dialect, name), name, options, need):
-        names = formulas.restore(strings(table.column_names)).to_pylist()
-        yield Chunk(pa.Table.from_arrays([formulas.restore(whole(column)) for column in table.columns], names), places)
+        yield Chunk(formulas.restore(table), places)
 
 
 def sniff(head: bytes, name: str, options: ReadOptions) -> Dialect:

@@ -4,23 +4,24 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
-from pathlib import PurePath
+from pathlib import Path
 from typing import Any
 
 from textbayes.datasets import limits
-from textbayes.datasets.mail import is_mail, is_mbox, mail_fields, split_mbox
-from textbayes.datasets.pages import parse_page
+from textbayes.datasets.charsets import as_utf8, decode
+from textbayes.datasets.mail import is_mail, is_mbox, mail_fields, mbox_messages
+from textbayes.datasets.pages import read_page
 from textbayes.datasets.records import Chunk, Need, Place, ReadOptions
-from textbayes.datasets.streams import BLOCK_BYTES, byte_blocks, extension, gather, is_binary, undecodable
+from textbayes.datasets.streams import BLOCK_BYTES, byte_blocks, decoding, gather, is_binary
 from textbayes.errors import TextBayesError
-from textbayes.files import visible_files
-from textbayes.messages import listed, note
+from textbayes.files import PathLike, extension, is_maildir, visible_files
+from textbayes.messages import counted, listed, note
 
 PAGES = (".html", ".htm", ".xhtml")
 MAIL = (".eml", ".mbox", ".mbx")
 _NOT_TEXT = re.compile(
-    r"\.(7z|avi|bmp|css|docx?|exe|gif|ico|jpe?g|js|mov|mp[34]|odt|parquet|pdf|png|pptx?|pyc|svg|tar|tiff?|ttf|wav|webp"
-    r"|woff2?|xlsx?|zip)"
+    r"\.(7z|avi|bmp|css|docx?|exe|gif|ico|jpe?g|js|mov|mp[34]|msf|odt|parquet|pdf|png|pptx?|pyc|svg|tar|tiff?|ttf|wav"
+    r"|webp|woff2?|xlsx?|zip)"
 )
 
 Document = tuple[Place, dict[str, str | None]]
@@ -28,16 +29,27 @@ Document = tuple[Place, dict[str, str | None]]
 
 def read_folder(folder: str, options: ReadOptions, need: Need, label: str | None) -> Iterator[Chunk]:
     """Each file is a document, labelled by the subfolder it is under. `label` is for a folder without subfolders."""
-    files = {path: PurePath(path).relative_to(folder).parts for path in visible_files(folder)}
-    if need == "label" and any(len(parts) > 1 for parts in files.values()):
-        _note_skipped([path for path, parts in files.items() if len(parts) == 1], "outside the class folders")
-        files = {path: parts for path, parts in files.items() if len(parts) > 1}
-    elif need == "label" and files and label is None:
+    subfolders = {path: _subfolder(path, folder) for path in visible_files(folder)}
+    if is_maildir(folder) and label:
+        return read_files(dict.fromkeys(subfolders, label), options)
+    if is_maildir(folder) and any(subfolders.values()):
+        return read_files({path: found or class_name(folder) for path, found in subfolders.items()}, options)
+    if need == "label" and options.label is None and any(subfolders.values()):
+        _note_skipped([path for path, found in subfolders.items() if not found], "outside the class folders")
+        subfolders = {path: found for path, found in subfolders.items() if found}
+    elif need == "label" and subfolders and not (label or options.label or options.usual.label):
         raise TextBayesError(
             f"{folder} has no subfolders, so its files have no labels. Make a subfolder for each class."
         )
-    labels = {path: parts[0] if len(parts) > 1 else label for path, parts in files.items()}
-    return read_files(labels, options)
+    return read_files({path: found or label for path, found in subfolders.items()}, options)
+
+
+def class_name(path: PathLike) -> str:
+    """The label that a folder or a mailbox gives its documents: `spam` for `spam.mbox.gz` and for `.spam/cur`."""
+    named = Path(os.path.abspath(path))
+    if _is_part_of_maildir(named):
+        named = named.parent
+    return re.sub(r"(?i)^\.|(\.mbox|\.mbx|\.eml|\.sbd)?(\.gz)?$", "", named.name)
 
 
 def read_files(labels: dict[str, str | None], options: ReadOptions) -> Iterator[Chunk]:
@@ -48,11 +60,12 @@ def read_files(labels: dict[str, str | None], options: ReadOptions) -> Iterator[
         labelled = any(labels.values())
         for path, label in labels.items():
             found = False
-            for place, fields in _documents(path, options):
-                found = True
-                if len(fields) > 1 and "\ufffd" in (fields["text"] or ""):  # a page or a message
-                    damaged.append(place)
-                yield place, {"file": path, **fields, **({"label": label} if labelled else {})}
+            with decoding(path, options):
+                for place, fields in _documents(path, options):
+                    found = True
+                    if len(fields) > 1 and "\ufffd" in (fields["text"] or ""):  # a page or a message
+                        damaged.append(place)
+                    yield place, {"file": path, **fields, **({"label": label} if labelled else {})}
             if not found:
                 skipped.append(path)
 
@@ -75,35 +88,36 @@ def read_corpus(reader: Any) -> Iterator[Chunk]:
     return _chunks(map(document, reader.fileids()))
 
 
+def _subfolder(path: str, folder: str) -> str | None:
+    """The class of the subfolder of `folder` that a file is under. A Maildir's `cur` and `new` are no subfolders."""
+    first, *below = Path(path).relative_to(folder).parts
+    return class_name(Path(folder, first)) if below and not _is_part_of_maildir(Path(folder, first)) else None
+
+
+def _is_part_of_maildir(folder: Path) -> bool:
+    return folder.name in ("cur", "new") and is_maildir(folder.parent)
+
+
 def _documents(path: str, options: ReadOptions) -> Iterator[Document]:
     kind = extension(path)
     if _NOT_TEXT.fullmatch(kind) or not os.path.isfile(path):
         return
-    blocks = byte_blocks(path)
+    # Mail and pages name their own charsets, so the encoding in `options` is not applied yet.
+    blocks = as_utf8(byte_blocks(path), "utf-8")
     head = next(blocks, b"")
     blocks = chain([head], blocks)
     if kind in (".mbox", ".mbx") or (kind != ".eml" and is_mbox(head)):
-        for number, message in enumerate(split_mbox(blocks, path), 1):
+        for number, message in enumerate(mbox_messages(path, blocks), 1):
             place = Place(path, "message", number)
-            yield place, mail_fields(message, place, options.encoding)
-        return
-    if is_binary(head) and options.is_utf8 and kind not in (".txt", *PAGES):
-        return
-    data = gather(blocks, path, "a document", limits.DOCUMENT_BYTES)
-    if kind == ".eml" or is_mail(head):
-        yield Place(path), mail_fields(data, Place(path), options.encoding)
+            yield place, mail_fields(message, place, options)
+    elif kind == ".eml" or is_mail(head, expected=_is_part_of_maildir(Path(path).parent)):
+        yield Place(path), mail_fields(gather(blocks, path, "a message", limits.DOCUMENT_BYTES), Place(path), options)
     elif kind in PAGES:
-        page = parse_page(data if options.is_utf8 else _decoded(data, path, options))
+        page = read_page(gather(byte_blocks(path), path, "a page", limits.DOCUMENT_BYTES), options.encoding)
         yield Place(path), {"title": page.title, "text": page.text}
-    else:
-        yield Place(path), {"text": _decoded(data, path, options)}
-
-
-def _decoded(data: bytes, path: str, options: ReadOptions) -> str:
-    try:
-        return data.decode(options.encoding).removeprefix("\ufeff")
-    except UnicodeError as error:
-        raise undecodable(path, options, error) from None
+    elif kind == ".txt" or not is_binary(decode(head[:1024], None, options.encoding).encode()):
+        data = gather(as_utf8(byte_blocks(path), options.encoding), path, "a document", limits.DOCUMENT_BYTES)
+        yield Place(path), {"text": data.decode()}
 
 
 def _chunks(documents: Iterable[Document]) -> Iterator[Chunk]:
@@ -120,5 +134,4 @@ def _chunks(documents: Iterable[Document]) -> Iterator[Chunk]:
 
 def _note_skipped(paths: list[str], why: str) -> None:
     if paths:
-        count = "1 file" if len(paths) == 1 else f"{len(paths):,} files"
-        note(f"Skipped {count} {why}: {', '.join(paths[:3])}{', ...' if len(paths) > 3 else ''}.")
+        note(f"Skipped {counted(len(paths), 'file')} {why}: {listed(paths, 3)}.")

@@ -9,13 +9,13 @@ from typing import Any
 
 from textbayes.datasets import limits
 from textbayes.datasets.delimited import read_delimited, sniff
-from textbayes.datasets.folders import MAIL, PAGES, read_corpus, read_files, read_folder
+from textbayes.datasets.folders import MAIL, PAGES, class_name, read_corpus, read_files, read_folder
 from textbayes.datasets.json_tables import first_record, read_records
 from textbayes.datasets.lines import is_fasttext, read_fasttext, read_lines
 from textbayes.datasets.mail import is_mbox
 from textbayes.datasets.records import Chunk, Need, ReadOptions
 from textbayes.datasets.roles import name_key
-from textbayes.datasets.streams import LF, STDIN, display_name, extension, text_blocks
+from textbayes.datasets.streams import LF, STDIN, byte_blocks, display_name, extension, text_blocks
 from textbayes.errors import TextBayesError
 from textbayes.files import (
     DELIMITED,
@@ -59,12 +59,12 @@ def read_sources(data: Data, options: ReadOptions, need: Need) -> Iterator[tuple
         return
     paths = expand(data)
     if len(paths) > 1 and all(extension(path) in (*PAGES, ".eml") for path in paths):
-        labels = {path: Path(path).absolute().parent.name if need == "label" else None for path in paths}
+        labels = {path: class_name(Path(path).parent) if need == "label" else None for path in paths}
         yield str(Path(paths[0]).parent), read_files(labels, options)
         return
     for path in paths:
         # As in `train ham/ spam/` or `train ham.mbox spam.mbox`.
-        own_label = Path(os.path.abspath(path)).name if need == "label" and len(paths) > 1 else None
+        own_label = class_name(path) if need == "label" and len(paths) > 1 else None
         yield display_name(path), _read_path(path, options, need, own_label)
 
 
@@ -93,8 +93,8 @@ def _read_path(path: str, options: ReadOptions, need: Need, label: str | None) -
         from textbayes.datasets.workbooks import read_workbook
 
         return read_workbook(path, options, need)
-    if kind in (*PAGES, *MAIL) or (not kind and _starts_as_mbox(path)):
-        return read_files({path: label and label.removesuffix(".gz").removesuffix(kind)}, options)
+    if kind in (*PAGES, *MAIL) or (kind not in TABLES and _starts_as_mbox(path)):
+        return read_files({path: label}, options)
     if kind in JSON:
         longest = limits.WHOLE_FILE_BYTES if kind == ".json" else limits.DOCUMENT_BYTES
         return read_records(text_blocks(path, options, longest), name)
@@ -104,10 +104,7 @@ def _read_path(path: str, options: ReadOptions, need: Need, label: str | None) -
 
 
 def _starts_as_mbox(path: str) -> bool:
-    if path == STDIN or not os.path.isfile(path) or not os.access(path, os.R_OK):
-        return False
-    with open(path, "rb") as file:
-        return is_mbox(file.read(1000))
+    return path != STDIN and os.path.isfile(path) and is_mbox(next(byte_blocks(path), b""))
 
 
 def read_plain(blocks: Iterator[bytes], name: str, options: ReadOptions, need: Need) -> Iterator[Chunk]:

@@ -1,33 +1,53 @@
 """Keeping text from running as a formula when a spreadsheet opens a CSV file.
 
-Text that starts with = + - or @ is written after an apostrophe, as OWASP advises, and reading takes it off again. Text
-that already looks like that gets one more, so every text comes back unchanged. A negative number stays a number.
+Text that starts with = + - or @ is written after an apostrophe, as OWASP advises, unless it is a number. Text that
+already looks like that gets one more. Reading takes one off again, but only in a table that a command wrote.
 """
+
+import re
+from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from textbayes.datasets.arrays import join, utf8
+from textbayes.datasets.arrays import join, strings, utf8, whole
 
 _FORMULA = r"'*\s*[=+\-@]"
-_NEGATIVE_NUMBER = r"^-(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
+_GROUPED = r"\d{1,3}([.,'’ \x{a0}\x{202f}]\d{2,3})*[.,'’ \x{a0}\x{202f}]\d{3}"
+_DIGITS = rf"((\d+|{_GROUPED})([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?"
+_UNIT = r"(\p{Zs}?([A-Z]{0,2}\p{Sc}|%|[A-Z]{3}|kr\.?|zł|Kč)\p{Zs}?)"
+_NUMBER = rf"^\s*[+-] ?({_DIGITS}{_UNIT}?|([A-Z]{{0,2}}\p{{Sc}}\p{{Zs}}?|[A-Z]{{3}} ){_DIGITS})\s*$"
+"""As in -4,20 or +1.060,00 € or -$1,200.50 or -5%. Nothing that matches can call a function."""
+_ANSWER_COLUMN = re.compile(r"probability|prediction|cluster|P\(.+=.+\)")
+
+
+def has_answers(names: Sequence[str]) -> bool:
+    """Whether a table has a column that `classify`, `predict`, `cluster` or `network batch` adds."""
+    return any(map(_ANSWER_COLUMN.fullmatch, names))
 
 
 def disarm(cells: pa.Array) -> pa.Array:
     if not _any_starts_with(cells, b"'=+-@ \t\r\n\f"):
         return cells
-    risky = pc.and_not(
-        pc.match_substring_regex(cells, f"^{_FORMULA}"), pc.match_substring_regex(cells, _NEGATIVE_NUMBER)
-    )
+    risky = pc.and_not(pc.match_substring_regex(cells, f"^{_FORMULA}"), pc.match_substring_regex(cells, _NUMBER))
     return pc.if_else(risky, join(["'", cells]), cells)
 
 
-def restore(cells: pa.Array) -> pa.Array:
+def restore(table: pa.Table) -> pa.Table:
+    """A table of texts as it was before `disarm`, if a command wrote it. In any other the apostrophes are a user's."""
+    names = table.column_names
+    if not has_answers(names) and "position" not in names[-3:-1]:  # `suggest` ends with position, guess and label.
+        return table
+    columns = [_restored(whole(column)) for column in table.columns]
+    return pa.Table.from_arrays(columns, _restored(strings(names)).to_pylist())
+
+
+def _restored(cells: pa.Array) -> pa.Array:
     if not _any_starts_with(cells, b"'"):
         return cells
     disarmed = pc.match_substring_regex(cells, f"^'{_FORMULA}")
-    return pc.if_else(disarmed, pc.utf8_replace_slice(cells, 0, 1, ""), cells) if disarmed.true_count else cells
+    return pc.if_else(disarmed, pc.utf8_replace_slice(cells, 0, 1, ""), cells)
 
 
 def _any_starts_with(cells: pa.Array, characters: bytes) -> bool:

@@ -1,65 +1,98 @@
-"""Mail: the subject and the decoded body of a message, alone in a file or in an mbox."""
+"""Mail: the headers and the decoded body of a message, alone in a file or in an mbox."""
 
 import email
+import email.policy
+import mailbox
+import os
 import re
-from collections.abc import Iterable, Iterator
-from email.errors import HeaderParseError
-from email.header import decode_header
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, closing
 from email.message import Message
+from itertools import chain
 from typing import Any
 
 from textbayes.datasets import limits
-from textbayes.datasets.pages import page_text
-from textbayes.datasets.records import Place
-from textbayes.datasets.streams import whole_lines
+from textbayes.datasets.charsets import decode, find_encoding
+from textbayes.datasets.pages import page_text, read_page
+from textbayes.datasets.records import Place, ReadOptions
 from textbayes.errors import TextBayesError
 
-_ENVELOPE = re.compile(rb"^From \S*[^\r\n]{0,200}\d:\d\d[^\r\n]{0,50}\r?\n(?=>From |[!-9;-~]+:)", re.M)
-_TRANSPORT = re.compile(rb"^(?:received|return-path|message-id|mime-version|delivered-to):", re.I | re.M)
+_TRANSPORT_HEADERS = {b"received", b"return-path", b"message-id", b"mime-version", b"delivered-to"}
+_USUAL_HEADERS = _TRANSPORT_HEADERS | {b"from", b"to", b"subject", b"date", b"content-type"}
+_HEADER_BYTES = 1 << 14
+_ENCODED_WORD = re.compile(r"=\?([\w:.-]+)(?=[?*])")
+
+# Headers stay as they were written, since the policy's parsers of addresses are slow and fail on some real mail.
+_POLICY = email.policy.default.clone(header_factory=lambda name, value: value)
+
+
+def is_mail(head: bytes, *, expected: bool = False) -> bool:
+    """Whether these bytes start with headers, among them one that only mail has, or any usual one if `expected`."""
+    headers = re.split(rb"\n\r?\n", head[:_HEADER_BYTES], maxsplit=1)[0].lower()
+    names = set(re.findall(rb"^([\w-]+):", headers, re.M))
+    starts_with_header = re.match(rb">from |[!-9;-~]+:", headers) is not None
+    return starts_with_header and not names.isdisjoint(_USUAL_HEADERS if expected else _TRANSPORT_HEADERS)
 
 
 def is_mbox(head: bytes) -> bool:
-    return bool(_ENVELOPE.match(head))
+    """Whether these bytes start with a line of `From ` and then a message."""
+    return head.startswith(b"From ") and is_mail(head[:_HEADER_BYTES].partition(b"\n")[2], expected=True)
 
 
-def is_mail(head: bytes) -> bool:
-    """Whether a file starts with headers, among them one that only mail has."""
-    headers = re.split(rb"\n\r?\n", head[: 1 << 14], maxsplit=1)[0]
-    return bool(re.match(rb"[\w-]+:", headers) and _TRANSPORT.search(headers))
+def mbox_messages(path: str, blocks: Iterator[bytes]) -> Iterator[bytes]:
+    """The messages of the mbox at `path`, whose unpacked bytes are `blocks`."""
+    message = bytearray()
+    for part in _mbox_parts(path, blocks):
+        if is_mbox(part) or not message:
+            if message.strip():
+                yield _unescaped(message)
+            message = bytearray(part.partition(b"\n")[2])
+        else:  # Some programs don't escape a line of the body that starts with "From ".
+            message += b"\n" + part
+        if max(len(part), len(message)) > limits.DOCUMENT_BYTES:
+            raise limits.too_large(path, "a message")
+    if message.strip():
+        yield _unescaped(message)
 
 
-def split_mbox(blocks: Iterable[bytes], name: str) -> Iterator[bytes]:
-    """The messages of an mbox, one at a time."""
-    rest = b""
-    for block in whole_lines(blocks, name, limits.DOCUMENT_BYTES):
-        *complete, rest = _ENVELOPE.split(rest + block)
-        yield from (_unquoted(message) for message in complete if message.strip())
-        if len(rest) > limits.DOCUMENT_BYTES:
-            raise limits.too_large(name, "a message")
-    if rest.strip():
-        yield _unquoted(rest)
+def mail_fields(raw: bytes, place: Place, options: ReadOptions) -> dict[str, str | None]:
+    """The sender, the subject, the text (subject, then body) and the headers that `options` name as columns.
 
-
-def mail_fields(raw: bytes, place: Place, encoding: str) -> dict[str, str | None]:
-    """The sender, the subject and the text (subject, then body) of a message. Attachments are left out.
-
-    Each part is decoded as it declares, and with `encoding` if it doesn't. Mail is often wrong about its charset, and
-    no option could correct one message among many, so bytes that don't decode become U+FFFD.
+    Each part is decoded as it declares, or else as `options` say. Mail is often wrong about its charset, and no option
+    could correct one message among many, so bytes that don't decode become U+FFFD.
     """
     try:
-        message = email.message_from_bytes(raw.removeprefix(b"\xef\xbb\xbf").lstrip())
-        body = _body(message, encoding)
+        message = email.message_from_bytes(raw.lstrip(), policy=_POLICY)
+        body = _body(message, options.encoding)
     except RecursionError:
         raise TextBayesError(f"{place}: the parts of this message are nested too deeply. Leave it out.") from None
-    subject = _header(message, "subject", encoding)
-    return {"from": _header(message, "from", encoding), "subject": subject, "text": f"{subject}\n\n{body}".strip()}
+    sender, subject = (_header(message, name, options.encoding) for name in ("from", "subject"))
+    fields: dict[str, str | None] = {"from": sender, "subject": subject, "text": f"{subject}\n\n{body}".strip()}
+    for name in map(str, filter(None, (*options.named, *options.usual.text, options.usual.label))):
+        if name in message and name.lower() not in map(str.lower, fields):
+            fields[name] = _header(message, name, options.encoding)
+    return fields
 
 
-def _unquoted(message: bytes) -> bytes:
-    return re.sub(rb"\n>(>*From )", rb"\n\1", message)
+def _mbox_parts(path: str, blocks: Iterator[bytes]) -> Iterator[bytes]:
+    """From each line that starts with `From ` to the next. `mailbox` needs a plain file that starts with one."""
+    with ExitStack() as stack:
+        if stack.enter_context(open(path, "rb")).read(5) != b"From ":
+            path = os.path.join(stack.enter_context(tempfile.TemporaryDirectory()), "mbox")
+            with open(path, "wb") as copy:
+                copy.writelines(chain([b"From \n"], blocks))
+        box = stack.enter_context(closing(mailbox.mbox(path, create=False)))
+        for key in box.iterkeys():
+            yield box.get_file(key, from_=True).read(limits.DOCUMENT_BYTES + 1)
+
+
+def _unescaped(message: bytearray) -> bytes:
+    return re.sub(rb"\n>(>*From )", rb"\n\1", bytes(message))
 
 
 def _body(part: Message, encoding: str) -> str:
+    """All the text that a reader is shown: one of each set of alternatives, and no attachment."""
     if part.get_content_disposition() == "attachment":
         return ""
     payload: Any = part.get_payload() if part.is_multipart() else part.get_payload(decode=True)
@@ -68,22 +101,39 @@ def _body(part: Message, encoding: str) -> str:
         return next(texts, "") if part.get_content_subtype() == "alternative" else "\n\n".join(texts)
     if not isinstance(payload, bytes) or part.get_content_maintype() not in ("text", "multipart"):
         return ""
-    text = _decoded(payload, part.get_content_charset(), encoding)
-    return page_text(text) if part.get_content_subtype() == "html" else text.replace("\r\n", "\n").strip()
+    charset = part.get_content_charset()
+    if part.get_content_subtype() == "html":
+        return page_text(decode(payload, charset, encoding)) if charset else read_page(payload, encoding).text
+    text = decode(payload, charset, encoding).replace("\r\n", "\n")
+    if str(part.get_param("format")).lower() == "flowed":
+        text = _unflowed(text, delete_space=str(part.get_param("delsp")).lower() == "yes")
+    return text.strip()
+
+
+def _unflowed(text: str, delete_space: bool) -> str:
+    """Join the lines that the sender wrapped (RFC 3676). Such a line ends in a space, and the next is quoted alike."""
+    pieces, open_quotes = [], None
+    for line in text.split("\n"):
+        quotes = line[: len(line) - len(line.lstrip(">"))]
+        content = line.removeprefix(quotes).removeprefix(" ")
+        is_signature_mark = content == "-- "
+        if quotes != open_quotes or is_signature_mark:
+            pieces.append(f"\n{quotes} " if quotes else "\n")
+        goes_on = content.endswith(" ") and not is_signature_mark
+        pieces.append(content[:-1] if goes_on and delete_space else content)
+        open_quotes = quotes if goes_on else None
+    return "".join(pieces)
 
 
 def _header(message: Message, name: str, encoding: str) -> str:
-    value = message.get(name, "")
-    try:
-        parts = decode_header(value[:10_000] if isinstance(value, str) else value)
-    except HeaderParseError:
-        parts = [(str(value), None)]
-    text = "".join(part if isinstance(part, str) else _decoded(part, charset, encoding) for part, charset in parts)
+    """A header as a reader sees it. The values of a repeated one are joined."""
+    written = ", ".join(message.get_all(name, []))[:_HEADER_BYTES]
+    text = decode(written.encode(errors="surrogateescape"), None, encoding)
+
+    def with_python_charset(word: re.Match[str]) -> str:
+        found = find_encoding(word[1])
+        return f"=?{found.codec_info.name if found else encoding}"
+
+    if "=?" in text:
+        text = email.policy.default.header_fetch_parse("subject", _ENCODED_WORD.sub(with_python_charset, text))
     return " ".join(text.split())
-
-
-def _decoded(data: bytes, charset: str | None, encoding: str) -> str:
-    try:
-        return data.decode(charset or encoding, "replace")
-    except (LookupError, ValueError):
-        return data.decode(encoding, "replace")

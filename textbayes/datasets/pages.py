@@ -1,162 +1,22 @@
-"""Web pages and search snippets as plain text."""
+"""Web pages as they are saved, in the encoding that they declare."""
 
-import codecs
-import html
-import re
-from typing import Any, NamedTuple
+from textbayes.datasets.charsets import decode, find_encoding
+from textbayes.text.html import Page, declared_charset, is_page, parse_page
 
-_BLOCKS = (
-    "address|article|aside|blockquote|body|br|button|caption|center|dd|details|dialog|dir|div|dl|dt|fieldset|"
-    "figcaption|figure|footer|form|h1|h2|h3|h4|h5|h6|header|hr|img|input|label|legend|li|main|menu|ol|option|p|pre|"
-    "section|summary|table|td|textarea|th|tr|ul"
-)
-_FORMATTING = "a|b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u"
-_INLINE = f"{_FORMATTING}|abbr|cite|mark|span|sub|sup|wbr"
-_NAMES = f"{_BLOCKS}|{_INLINE}|base|head|html|iframe|link|meta|nav|noscript|script|style|tbody|thead|title"
+__all__ = ["is_page", "page_text", "read_page"]
 
-_BLOCK_SELECTOR = _BLOCKS.replace("|", ", ")
-_UNSEEN_SELECTOR = (
-    "script, style, template, noscript, noframes, iframe, svg, select, title, nav, [role=navigation], "
-    "[hidden]:not([hidden=until-found], body, html)"
-)
-
-_TAG = re.compile(rf"</?(?:{_NAMES})(?:\s*+/?|\s[^<>=]*+=[^<>]*+)>|<!--|<![^<>]*+>", re.I)
-_INLINE_TAG = re.compile(rf"</?(?:{_INLINE})(?:\s[^<>=]*+=[^<>]*+)?>", re.I)
-_ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|\w{2,31});")
-_FRAMES = re.compile(r"</?(?:frameset|noframes)\b[^<>]*+>", re.I)
-
-_START = 2000
-_DOCUMENT = re.compile(r"(?:<\?xml[^<>]*>\s*)?(?:<!doctype\s+html|<html>\s*<|<html\s+[\w:-]+=)", re.I)
-_SERVER_HEADER = re.compile(r"(?:[\w-]*: text/html.*|\w+, \d.{5,20}\d:\d\d:.*|HTTP/\d.*)(?:\n[\w-]+:.*)*")
-_PAIR = re.compile(rf"<({_NAMES})[\s>].*?</\1\s*>", re.I | re.S)
-
-_WHOLE_CHARACTERS, _WHOLE_TAGS = 50_000, 1500
-_PIECE_TAGS, _REOPENED_TAGS = 1000, 100
-_TOKEN = re.compile(
-    r"<!--.*?(?:-->|\Z)|<(script|style)(?=[\s/>]).*?(?:</\1[^>]*+>?|\Z)|<[!?][^>]*+>?"
-    r"""|<(/?)([a-z][^\s/>]*+)([^>=]*+(?:=\s*+(?:"[^"]*+"?|'[^']*+'?)?[^>=]*+)*+)>?|[^<]++|<""",
-    re.I | re.S,
-)
-_HIDING = re.compile(r"""\srole\s*+=\s*+["']?navigation|\shidden(?:\s*+/?$|=(?!["']?until)|\s++[\w-]++=)""", re.I)
-
-
-class Page(NamedTuple):
-    title: str
-    body: str
-
-    @property
-    def text(self) -> str:
-        return f"{self.title}\n{self.body}".strip()
-
-
-def is_page(text: str) -> bool:
-    """Whether a string is an HTML page or a clear piece of one, judged by its start.
-
-    Markup begins with a tag, or with a server's stray header, and goes on to use tags. Text that begins with words is
-    text, even if it goes on to quote a page. So is `<div> won't centre`, which only names a tag.
-    """
-    start = text[:_START]
-    if (first := start.find("<")) < 0:
-        return False
-    lead, markup = start[:first].strip(), start[first:]
-    if any(map(str.isalnum, lead)) and not _SERVER_HEADER.fullmatch(lead):
-        return False
-    if _DOCUMENT.match(markup):
-        return True
-    if not _TAG.match(markup) and not re.match(r"<\??[a-zA-Z][^<>@]*+>?\s*<", markup):
-        return False
-    if len(text) > _START and re.match(r"<!--|<(?:style|script|img)[\s>]", markup, re.I):
-        return True  # These can fill the whole start.
-    tags = _TAG.findall(markup)
-    in_use = sum("=" in tag or tag.lower().startswith(("</", "<br")) for tag in tags)
-    return in_use >= 2 or 2 * sum(map(len, tags)) > len(markup) > len(tags[0] if tags else "") or _has_pair(markup)
+_HEAD_BYTES = 4096
 
 
 def page_text(markup: str | bytes) -> str:
     """A page's title, headings and body, without scripts, styles or navigation."""
-    return parse_page(markup).text
+    return (read_page(markup) if isinstance(markup, bytes) else parse_page(markup)).text
 
 
-def parse_page(markup: str | bytes) -> Page:
-    """A page's title and its visible text. Bytes are decoded as the page declares, or else as UTF-8."""
-    if isinstance(markup, bytes):
-        markup = _decoded(markup)
-    small = len(markup) <= _WHOLE_CHARACTERS and markup.count("<") <= _WHOLE_TAGS
-    title, texts, reopened = "", [], ""
-    for piece in [markup] if small else _pieces(markup):
-        tree = _parse(piece if small else f"{reopened}{piece}<!---->")
-        if tree.body is None and _FRAMES.search(piece):  # A page of frames says what it has to say in <noframes>.
-            tree = _parse(_FRAMES.sub("", piece))
-        reopened = "" if small else _still_open(tree)
-        if not title and (node := tree.css_first("title:not(svg *)")):
-            title = node.text()
-        for node in reversed(tree.css(_UNSEEN_SELECTOR)):
-            node.decompose(recursive=False)
-        for node in tree.css(_BLOCK_SELECTOR):
-            node.insert_before(" ")
-            node.insert_after(" ")
-        texts.append(tree.root.text())
-    return Page(" ".join(title.split()), " ".join(" ".join(texts).split()))
-
-
-def snippet_text(snippet: str) -> str:
-    """A search result's title or snippet without highlighting tags, its entities decoded even if escaped twice."""
-    for _ in range(3):
-        if "<" in snippet:
-            snippet = _TAG.sub(" ", _INLINE_TAG.sub("", snippet))
-        snippet, entities = _ENTITY.subn(lambda found: html.unescape(found[0]), snippet)
-        if not entities:
-            break
-    return " ".join(snippet.split())
-
-
-def _has_pair(markup: str) -> bool:
-    return "</" in markup and _PAIR.search(markup) is not None
-
-
-def _parse(markup: str | bytes) -> Any:
-    from selectolax.lexbor import LexborHTMLParser
-
-    return LexborHTMLParser(markup, encoding=True)
-
-
-def _decoded(page: bytes) -> str:
-    """The parser's own decoding. After `<plaintext>` it builds no tree, so this is quick for any page."""
-    if page.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return page.decode("utf-16", "replace")
-    if page.startswith(codecs.BOM_UTF8):
-        return page.decode("utf-8-sig", "replace")
-    return _parse(b"<plaintext>" + page).raw_html.decode(errors="replace").removeprefix("<plaintext>")
-
-
-def _pieces(markup: str) -> list[str]:
-    """A large page as pieces of a thousand bare tags.
-
-    Building a tree as the HTML standard says takes time quadratic in the depth, in a tag's attributes and in unclosed
-    formatting tags. None of those add any text, so pieces go without them and the time stays linear.
-    """
-    blocks, formatting = set(_BLOCKS.split("|")), set(_FORMATTING.split("|"))
-    pieces: list[list[str]] = [[]]
-    tags = 0
-    for token in _TOKEN.finditer(markup):
-        _, slash, name, attributes = token.groups()
-        if name is None:
-            pieces[-1].append("&lt;" if token[0] == "<" else "" if token[0][0] == "<" else token[0])
-        elif (name := name.lower()) not in formatting:
-            if tags >= _PIECE_TAGS * (1 if name in blocks else 2):
-                pieces.append([])
-                tags = 0
-            hidden = " hidden" if attributes and _HIDING.search(attributes) else ""
-            pieces[-1].append(f"<{slash}{name}{hidden}{'/' if attributes.endswith('/') else ''}>")
-            tags += 1
-    return ["".join(piece) for piece in pieces]
-
-
-def _still_open(tree: Any) -> str:
-    """The tags around the comment that ends a piece, with which the next piece starts."""
-    tags: list[str] = []
-    node = tree.root.last_child
-    while node is not None and node.is_element_node and len(tags) < _REOPENED_TAGS:
-        tags.append(f"<{node.tag[:50]}{' hidden' if 'hidden' in node.attributes else ''}>")
-        node = node.last_child
-    return "".join(tags)
+def read_page(data: bytes, encoding: str = "utf-8") -> Page:
+    """A page's title and visible text. `encoding` is for a page that declares none."""
+    declared = declared_charset(data[:_HEAD_BYTES].decode("latin-1"))
+    found = find_encoding(declared or "")
+    if found and found.name.startswith("utf-16"):  # The tag was legible as ASCII, so HTML takes it to mean UTF-8.
+        declared = "utf-8"
+    return parse_page(decode(data, declared, encoding))

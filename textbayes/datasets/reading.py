@@ -93,7 +93,7 @@ def _batches(chunks: Iterable[Chunk], name: str, options: ReadOptions, need: Nee
                 roles, missing = find_roles(fields, name, options, need, beside), None
             except MissingColumn as error:
                 # JSON records needn't all have a label, so the first one may be in a later batch.
-                if need == "text" or chunk.places[0].unit not in ("line", "record"):
+                if need == "text" or chunk.places[0].unit not in ("line", "record", "message"):
                     raise
                 roles = roles or find_roles(fields, name, replace(options, label=None, target=None), "text")
                 missing = error

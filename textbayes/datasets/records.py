@@ -1,7 +1,5 @@
 """What readers are asked for, and what they give back."""
 
-import codecs
-import io
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from textbayes.datasets.arrays import as_text, from_numpy, strings
+from textbayes.datasets.charsets import find_encoding
 from textbayes.errors import TextBayesError
 
 Column = str | int
@@ -65,12 +64,10 @@ class ReadOptions:
     """For a job that needs only texts: look for labels all the same, to use them or to say how many are ignored."""
 
     def __post_init__(self) -> None:
-        try:
-            io.TextIOWrapper(io.BytesIO(), self.encoding)
-        except (LookupError, ValueError):
+        if find_encoding(self.encoding) is None:
             raise TextBayesError(
                 f"Unknown encoding {self.encoding!r}. Common ones are utf-8, cp1252, latin-1, utf-16 and gb18030."
-            ) from None
+            )
 
     @property
     def text_columns(self) -> tuple[Column, ...]:
@@ -80,10 +77,6 @@ class ReadOptions:
     def named(self) -> list[Column]:
         """Every column that the user chose."""
         return [c for c in (*self.text_columns, self.label, self.target, self.group) if c is not None]
-
-    @property
-    def is_utf8(self) -> bool:
-        return codecs.lookup(self.encoding).name in ("utf-8", "utf-8-sig")
 
 
 class Place(NamedTuple):

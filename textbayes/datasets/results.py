@@ -7,9 +7,9 @@ from itertools import chain
 from typing import Any
 
 from textbayes.datasets.layouts import find_records
-from textbayes.datasets.pages import is_page, parse_page, snippet_text
 from textbayes.errors import TextBayesError
 from textbayes.messages import listed
+from textbayes.text.html import is_page, parse_page, snippet_text
 
 TITLES = ("title", "headline", "heading", "subject", "name")
 SNIPPETS = ("snippet", "text", "content", "body", "description", "summary", "abstract", "excerpt", "message")

@@ -1,10 +1,10 @@
 """Writing a table as an Excel worksheet."""
 
 import io
-import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import date, datetime, time
+from decimal import Decimal
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -23,16 +23,17 @@ _MOMENTS: dict[Any, str] = {date: "yyyy-mm-dd", datetime: "yyyy-mm-dd hh:mm:ss",
 def write_sheet(tables: Iterable[pa.Table], file: BinaryIO) -> None:
     """`tables` all have the same columns. Text goes in string cells, which no spreadsheet takes for formulas."""
     packed = io.BytesIO()
-    with tempfile.TemporaryDirectory() as folder, xlsxwriter.Workbook(packed, {"tmpdir": folder}) as book:
-        sheet = _Sheet(book)
-        top = 1
-        for table in tables:
-            if top + len(table) > _SHEET_ROWS or table.num_columns > _SHEET_COLUMNS:
-                raise TextBayesError(
-                    f"A worksheet holds {_SHEET_ROWS:,} rows of {_SHEET_COLUMNS:,} columns. Write .csv instead."
-                )
-            sheet.write(table, top)
-            top += len(table)
+    book = xlsxwriter.Workbook(packed, {"in_memory": True})
+    sheet = _Sheet(book)
+    top = 1
+    for table in tables:
+        if top + len(table) > _SHEET_ROWS or table.num_columns > _SHEET_COLUMNS:
+            raise TextBayesError(
+                f"A worksheet holds {_SHEET_ROWS:,} rows of {_SHEET_COLUMNS:,} columns. Write .csv instead."
+            )
+        sheet.write(table, top)
+        top += len(table)
+    book.close()
     file.write(packed.getbuffer())
 
 
@@ -50,8 +51,10 @@ class _Sheet:
         for j, name in enumerate(table.column_names):
             for row, value in enumerate(_sheet_values(table[j]), top):
                 if isinstance(value, str):
-                    for part, start in enumerate(range(0, len(value), _CELL_CHARACTERS)):
-                        self._text(row, self._column(j, part, name), value[start : start + _CELL_CHARACTERS])
+                    for part, text in enumerate(_cell_sized(value)):
+                        self._text(row, self._column(j, part, name), text)
+                elif isinstance(value, float):
+                    self.sheet.write_number(row, j, _AllDigits(value))
                 elif value is not None:
                     self.sheet.write(row, j, value, self.formats.get(type(value)))
                     if type(value) in self.formats:  # A date in too narrow a column is shown as ####.
@@ -79,6 +82,23 @@ class _Sheet:
             self.sheet.write_string(row, column, text)
 
 
+class _AllDigits(float):
+    """XlsxWriter formats a number with 16 digits, and a float may need 17."""
+
+    def __format__(self, _: str) -> str:
+        return repr(self).removesuffix(".0")
+
+
+def _cell_sized(text: str) -> Iterator[str]:
+    """A text in parts that fit a cell. Excel counts in UTF-16, where an emoji takes two units."""
+    start = 0
+    while start < len(text):
+        units = text[start : start + _CELL_CHARACTERS].encode("utf-16-le")
+        part = units[: 2 * _CELL_CHARACTERS].decode("utf-16-le", "ignore")
+        yield part
+        start += len(part)
+
+
 def _sheet_values(column: pa.ChunkedArray) -> list[Any]:
     """Numbers stay numbers, unless a spreadsheet's 15 digits would change them, as they do long identifiers."""
     if pa.types.is_union(column.type):
@@ -88,8 +108,9 @@ def _sheet_values(column: pa.ChunkedArray) -> list[Any]:
     cells = cell_texts(column).to_pylist()
     if not is_number(column.type):
         return cells
-    largest = np.inf if pa.types.is_floating(column.type) else 1e15
-    return [float(cell) if cell and abs(float(cell)) < largest else cell for cell in cells]
+    if pa.types.is_floating(column.type):
+        return [cell and _value(cell) for cell in cells]
+    return [float(cell) if cell and Decimal(cell) == Decimal(f"{float(cell):.15g}") else cell for cell in cells]
 
 
 def _value(cell: str) -> Any:

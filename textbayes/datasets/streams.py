@@ -1,6 +1,5 @@
 """Files, gzipped files and standard input, as blocks of UTF-8."""
 
-import codecs
 import gzip
 import io
 import select
@@ -8,13 +7,16 @@ import sys
 import time
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from textbayes.datasets import limits
+from textbayes.datasets.arrays import from_utf8
+from textbayes.datasets.charsets import as_utf8
 from textbayes.datasets.records import ReadOptions
 from textbayes.errors import TextBayesError
 from textbayes.files import extension as extension
@@ -30,6 +32,8 @@ def display_name(path: str) -> str:
 
 def byte_blocks(path: str) -> Iterator[bytes]:
     """A file's bytes, unpacked if it is gzipped. From a pipe they come as they arrive."""
+    if path == STDIN and sys.stdin is None:
+        raise TextBayesError("Standard input is closed. Give the name of a file to read.")
     try:
         with nullcontext(sys.stdin.buffer) if path == STDIN else open(path, "rb") as file:
             if isinstance(file, io.BufferedReader) and file.peek(2).startswith(b"\x1f\x8b"):
@@ -45,19 +49,22 @@ def byte_blocks(path: str) -> Iterator[bytes]:
 def text_blocks(path: str, options: ReadOptions, longest: int = limits.DOCUMENT_BYTES) -> Iterator[bytes]:
     """Valid UTF-8 without a byte-order mark, in blocks that each end with a line end."""
     name = display_name(path)
-    blocks = byte_blocks(path)
-    try:
-        lines = whole_lines(blocks if options.is_utf8 else _transcoded(blocks, options.encoding), name, longest)
-        for number, block in enumerate(lines):
+    with decoding(name, options):
+        for number, block in enumerate(whole_lines(as_utf8(byte_blocks(path), options.encoding), name, longest)):
             if number == 0 and block.startswith(b"PK\3\4"):
                 raise TextBayesError(f"{name} is a workbook or a zip archive. Give a workbook as a file named .xlsx.")
-            if not block.isascii():
-                block.decode()
+            _check_utf8(block)
             if number == 0 and is_binary(block):
-                raise undecodable(name, options, "it is full of zero bytes")
-            yield block if number else block.removeprefix(codecs.BOM_UTF8)
-    except UnicodeError as error:
-        raise undecodable(name, options, error) from None
+                raise UnicodeError("it is full of zero bytes")
+            yield block
+
+
+def _check_utf8(block: bytes) -> None:
+    """Arrow checks several times faster than Python, whose error says where the fault is."""
+    try:
+        from_utf8(block, np.array([0, len(block)], np.int64)).validate(full=True)
+    except pa.ArrowInvalid:
+        block.decode()
 
 
 def whole_lines(blocks: Iterable[bytes], name: str, longest: int) -> Iterator[bytes]:
@@ -105,14 +112,20 @@ def is_binary(data: bytes) -> bool:
     return start.count(0) > max(3, len(start) // 50)
 
 
-def undecodable(name: str, options: ReadOptions, cause: UnicodeError | str) -> TextBayesError:
-    if isinstance(cause, UnicodeDecodeError):
-        before = bytes(cause.object[max(0, cause.start - 30) : cause.start]).decode(errors="ignore").split("\n")[-1]
-        cause = f"byte 0x{cause.object[cause.start]:02x}" + (f" after {before!r}" if before else "")
-    return TextBayesError(
-        f"{name} is not {options.encoding} text ({cause}). Name its encoding with --encoding, "
-        "such as --encoding cp1252, latin-1 or utf-16."
-    )
+@contextmanager
+def decoding(name: str, options: ReadOptions) -> Iterator[None]:
+    """Refuse the file `name` if its bytes don't decode, and say where."""
+    try:
+        yield
+    except UnicodeError as error:
+        cause = str(error)
+        if isinstance(error, UnicodeDecodeError):
+            before = error.object[max(0, error.start - 30) : error.start].decode(errors="ignore").split("\n")[-1]
+            cause = f"byte 0x{error.object[error.start]:02x}" + (f" after {before!r}" if before else "")
+        raise TextBayesError(
+            f"{name} is not {options.encoding} text ({cause}). Name its encoding with --encoding, "
+            "such as --encoding cp1252, latin-1 or utf-16."
+        ) from None
 
 
 def _arrivals(file: Any) -> Iterator[bytes]:
@@ -151,7 +164,3 @@ def _unpacked(file: Any, name: str) -> Iterator[bytes]:
                 yield from held
                 held.clear()
     yield from held
-
-
-def _transcoded(blocks: Iterable[bytes], encoding: str) -> Iterator[bytes]:
-    return (text.encode() for text in codecs.iterdecode(blocks, encoding))

@@ -17,7 +17,7 @@ from textbayes.datasets.cells import cell_texts, is_number, json_objects
 from textbayes.datasets.roles import name_key
 from textbayes.datasets.streams import STDIN
 from textbayes.errors import TextBayesError
-from textbayes.files import JSON, PARQUET, PathLike, atomic_write, extension
+from textbayes.files import JSON, PARQUET, PathLike, atomic_write, extension, standard_output
 from textbayes.messages import note, printable
 
 _SHOWN_CHARACTERS = 300
@@ -53,7 +53,7 @@ def write_table(tables: Iterable[pa.Table], output: PathLike | None = None, *, j
     write = _writer(path, json_lines)
     with ExitStack() as stack:
         if path == STDIN:
-            sys.stdout.flush()
+            standard_output().flush()
         file: Any = sys.stdout.buffer if path == STDIN else stack.enter_context(atomic_write(path))
         if path.lower().endswith(".gz"):
             file = stack.enter_context(gzip.GzipFile("", "wb", 6, file, mtime=0))

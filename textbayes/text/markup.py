@@ -3,8 +3,8 @@
 import numpy as np
 
 from textbayes.compiled import kernel
-from textbayes.datasets.pages import is_page, page_text
 from textbayes.text import strings
+from textbayes.text.html import is_page, page_text
 from textbayes.text.strings import Texts
 
 _HEAD = 2048

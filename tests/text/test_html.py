@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from textbayes.datasets.pages import is_page, page_text, parse_page, snippet_text
+from textbayes.text.html import is_page, page_text, parse_page, snippet_text
 
 PAGE = """<!doctype html><html><head><title>Big &amp; small
 cats</title><style>p {color: red}</style><script>var hidden = "<p>"</script></head>
@@ -46,6 +46,12 @@ def test_pages_are_recognised(text):
         "<div> won't centre",
         "<html> is missing from the export",
         "<p> or <div> or <span>, which one should I use in this place?",
+        "<select> is broken, <option>x</option> and I was charged twice",
+        '<script src="a.js"> fails, also <br> I was charged twice',
+        "<title> shows the <b>wrong</b> invoice",
+        "<b>Help</b>: <style> is dropped and <i>my</i> card was charged",
+        "<div hidden> still shows <b>this</b>",
+        "<!-- starts a comment, <b>right</b>?",
         "<user> hi <url>",
         "The <b>bold</b> tag does nothing in comments",
         "My page shows nothing:\n<html><body><p>Hi</p></body></html>",
@@ -69,30 +75,24 @@ def test_frames_give_their_fallback_text():
     assert page_text('<frameset><frame src="a"><noframes><p>My course</p></noframes></frameset>') == "My course"
 
 
-@pytest.mark.parametrize(
-    "page",
-    [
-        '<meta charset="windows-1251"><p>Привет'.encode("cp1251"),
-        '<meta http-equiv="Content-Type" content="text/html; charset=koi8-r"><p>Привет'.encode("koi8-r"),
-        "<p>Привет".encode(),
-        "<p>Привет".encode("utf-8-sig"),
-        "<p>Привет".encode("utf-16"),
-    ],
-)
-def test_bytes_are_decoded_as_the_page_declares(page):
-    assert page_text(page) == "Привет"
+@pytest.mark.parametrize("empty", ['<script src="a.js"/>', "<title/>", "<style />", "<textarea/>", "<iframe/>"])
+@pytest.mark.parametrize("paragraphs", [1, 2000])
+def test_xhtml_keeps_the_text_after_an_empty_element(empty, paragraphs):
+    page = f'<?xml version="1.0"?><html><head>{empty}</head><body>{"<p>a <![CDATA[< b]]></p>" * paragraphs}'
+    assert page_text(page) == " ".join(["a < b"] * paragraphs)
 
 
 @pytest.mark.parametrize(
     "hostile",
     [
         lambda: "<div>" * 100_000,
+        lambda: "<![CDATA[>" * 100_000,
         lambda: "".join(f"<p><b id={i}></p>" for i in range(30_000)),
         lambda: "<p " + " ".join(f"a{i}='>'" for i in range(300_000)) + ">",
     ],
 )
 def test_markup_that_is_quadratic_for_a_parser_still_gives_its_text(hostile):
-    assert page_text(f"{hostile()}word".encode()) == "word"
+    assert page_text(f"{hostile()}word") == "word"
 
 
 @pytest.mark.parametrize(
