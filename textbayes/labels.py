@@ -1,18 +1,178 @@
-"""Users' labels to class numbers, and their sample weights."""
+"""Users' labels: when two of them are the same, which class each names, and their class numbers and weights."""
 
-from collections.abc import Iterable
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from decimal import Decimal, InvalidOperation
 from typing import Any
 
 import numpy as np
 
 from textbayes.errors import TextBayesError
-from textbayes.text.strings import is_missing
+from textbayes.messages import listed, note
 
 MOST_CLASSES = 10_000
 
+_WHOLE_NUMBER_WITH_POINT = re.compile(r"(0|-?[1-9][0-9]*)\.0+")
+_FEWEST_TO_OUTNUMBER = 10
+"""Fewer labels of -1 than this may outnumber the others by chance."""
+
+
+def is_missing(value: object) -> bool:
+    """Return whether `value` is None, NaN or pandas' NA."""
+    return value is None or type(value).__name__ == "NAType" or bool(value != value)
+
+
+def label_key(label: Any) -> str:
+    """Return a string that two labels share if they are the same label.
+
+    Case, outer spaces, Unicode normal form and type don't matter. Nor does the ".0" that pandas writes after the whole
+    numbers of a partly empty column. Any other difference does, so "1.10" is not "1.1", and "007" is not "7".
+    """
+    folded = unicodedata.normalize("NFKD", _as_text(label)).casefold()
+    key = unicodedata.normalize("NFKC", folded).strip()
+    whole = _WHOLE_NUMBER_WITH_POINT.fullmatch(key)
+    return whole[1] if whole else key
+
+
+class LabelIndex:
+    """Finds which of some classes a label names.
+
+    A label names the class that it equals, or else the one with its `label_key`. A number or a boolean has lost its
+    spelling, so failing those it matches any text that reads as it: 7 matches "007", and True matches "1".
+    """
+
+    def __init__(self, classes: Iterable[Any] = ()) -> None:
+        self._exact: dict[Any, int] = {}
+        self._by_key: dict[str, int] = {}
+        self._texts_by_value: dict[Decimal, int] = {}
+        self._numbers_by_value: dict[Decimal, int] = {}
+        for number, name in enumerate(classes):
+            self.add(name, number)
+
+    def add(self, name: Any, number: int) -> None:
+        """Add the class `name`, which has this class `number`."""
+        key = label_key(name)
+        self._exact.setdefault(name, number)
+        self._by_key.setdefault(key, number)
+        if (value := _numeric_value(key)) is not None:
+            by_value = self._texts_by_value if isinstance(name, str) else self._numbers_by_value
+            by_value.setdefault(value, number)
+
+    def find(self, label: Any) -> int | None:
+        """Return the number of the class that `label` names, or None."""
+        if label in self._exact:
+            return self._exact[label]
+        key = label_key(label)
+        if key in self._by_key:
+            return self._by_key[key]
+        value = _numeric_value(key)
+        if value is None:
+            return None
+        if value in self._numbers_by_value or isinstance(label, str):
+            return self._numbers_by_value.get(value)
+        return self._texts_by_value.get(value)
+
+
+def merge_labels(counts: Mapping[Any, int], classes: Iterable[Any] = (), *, tidy: bool = True) -> dict[Any, Any]:
+    """Return the name of each label's class, given how often each label occurs. A note says what was merged.
+
+    Existing `classes` keep their names. Any other class takes its commonest spelling, though 1 is preferred to "1",
+    and "1" to "1.0". With `tidy`, a name is also trimmed and composed.
+    """
+    classes = list(classes)
+    index = LabelIndex(classes)
+    names, new_labels = {}, defaultdict(list)
+    for label in sorted(counts, key=_sort_key):
+        if (number := index.find(label)) is None:
+            new_labels[label_key(label)].append(label)
+        else:
+            names[label] = classes[number]
+    for labels in new_labels.values():
+        spellings: Counter[Any] = Counter()
+        for label in labels:
+            spelling = unicodedata.normalize("NFC", label.strip()) if tidy and isinstance(label, str) else label
+            spellings[spelling] += counts[label]
+        names |= dict.fromkeys(labels, _best_spelling(spellings))
+
+    names = {label: names[label] for label in sorted(counts, key=_sort_key)}
+    changes = [
+        f"{label!r} ({counts[label]:,}) into {name!r}"
+        for label, name in names.items()
+        if label != name and _as_text(label) != _as_text(name)
+    ]
+    if changes:
+        note(f"Merged labels that are spellings of one class: {listed(changes)}.")
+    return names
+
+
+def class_names(counts: Mapping[Any, int], classes: Iterable[Any] = ()) -> dict[Any, Any]:
+    """`merge_labels` for labels from Python, which come back as they were given. A doubtful -1 is refused."""
+    classes = list(classes)
+    check_minus_one(counts, classes)
+    return merge_labels(counts, classes, tidy=False)
+
+
+def check_minus_one(counts: Mapping[Any, int], classes: Iterable[Any] = ()) -> None:
+    """Refuse the label -1 where it may be scikit-learn's mark for an unlabelled row.
+
+    It is a class if it is one of the `classes` already, or if the labels are a scale that runs through it: -1 and 1,
+    -2 to 2, or -1, 0 and 1 with -1 in the minority. The text "-1" is a class wherever the other labels are numerals.
+    """
+    if -1 not in counts or LabelIndex(classes).find(-1) is not None:
+        return
+    others = [label for label in counts if label != -1]
+    if any(isinstance(label, int | float) and (label < 0 or label % 1) for label in others):
+        return
+    if set(others) <= {0, 1}:
+        outnumbers = counts[-1] >= max(sum(counts[label] for label in others), _FEWEST_TO_OUTNUMBER)
+        if len(others) < 2 or not outnumbers:
+            return
+    raise TextBayesError(
+        f"The label -1 ({counts[-1]:,} of {sum(counts.values()):,}) may be a class, or scikit-learn's mark for an "
+        "unlabelled document. If those documents are unlabelled, give None in its place: "
+        "[None if label == -1 else label for label in y]. If -1 is a class, give the labels as text: "
+        "[str(label) for label in y]."
+    )
+
+
+def respelled(seeds: dict[Any, list[str]], classes: list[Any]) -> dict[Any, list[str]]:
+    """Return `seeds` with each class that is one of `classes` under its name there."""
+    if not seeds or not classes:
+        return seeds
+    index = LabelIndex(classes)
+    merged: dict[Any, list[str]] = {}
+    for name, phrases in seeds.items():
+        number = index.find(name)
+        label = name if number is None else classes[number]
+        if all(isinstance(label, str) != isinstance(other, str) for other in classes):
+            raise TextBayesError(
+                f"The seeds name the class {name!r}, but the labels are of another type, such as {classes[0]!r}. Name "
+                "the classes alike in both. scikit-learn's cross_val_predict may number the labels from 0."
+            )
+        merged[label] = list(dict.fromkeys([*merged.get(label, ()), *phrases]))
+    return merged
+
+
+def class_values(mapping: Any, classes: list[Any], setting: str) -> list[Any]:
+    """Return the value that a user's `mapping`, the `setting` of that name, has for each of the `classes`.
+
+    scikit-learn's `cross_val_predict` replaces the labels by their places in sorted order before it fits. So classes
+    that are numbered up to the mapping's last place, and are not all in it, take its values in the order of its keys.
+    """
+    names = sorted(mapping.keys(), key=_sort_key)
+    index = LabelIndex(names)
+    places = [index.find(label) for label in classes]
+    if None not in places:
+        return [mapping[names[place]] for place in places if place is not None]
+    if all(type(label) is int for label in classes) and min(classes) >= 0 and max(classes) == len(names) - 1:
+        return [mapping[names[label]] for label in classes]
+    raise TextBayesError(f"{setting} has no value for the class {classes[places.index(None)]!r}.")
+
 
 def label_list(labels: Any) -> list[Any]:
-    """Any column of labels as Python values."""
+    """Return any column of labels as Python values."""
     if getattr(labels, "shape", ())[1:] == (1,):
         labels = np.asarray(labels)[:, 0]
     if isinstance(labels, str | bytes) or not isinstance(labels, Iterable):
@@ -24,65 +184,74 @@ def label_list(labels: Any) -> list[Any]:
 
 
 def encode(labels: Any, known: Iterable[Any] = ()) -> tuple[np.ndarray, np.ndarray]:
-    """The sorted classes, `known` ones included, in the labels' own type; and each label's class number.
+    """`encode_distinct` of a user's column of labels, which is refused if it doesn't look like one."""
+    classes, numbers = encode_distinct(labels, known)
+    values = classes.tolist()
+    has_fractions = any(isinstance(value, float) and not value.is_integer() for value in values)
+    if has_fractions and len(values) > max(20, len(numbers) / 2):
+        raise TextBayesError("Unknown label type: continuous. To predict a number, use TextRegressor or --target.")
+    if isinstance(labels, np.ndarray) and labels.dtype.kind in "UT":
+        _check_string_array(values, list(known))
+    return classes, numbers
 
-    None, NaN, pandas' NA and blank strings mark unlabelled documents, which get -1.
+
+def encode_distinct(labels: Any, known: Iterable[Any] = ()) -> tuple[np.ndarray, np.ndarray]:
+    """Return the distinct labels, `known` ones included, sorted and in their own type; and each label's place there.
+
+    None, NaN, pandas' NA and blank strings mark unlabelled documents, which get -1. Spellings are not merged, since
+    that needs the counts of all the batches.
     """
-    values = label_list(labels)
+    values, known = label_list(labels), list(known)
     try:
         seen = dict.fromkeys([*values, *known])
     except TypeError:
         raise TextBayesError("A document takes one label, such as a string or a number, not a list of them.") from None
-    found = [v.item() if isinstance(v, np.generic) else v for v in seen if not is_missing(v) and str(v).strip()]
-    if any(isinstance(value, float) and not value.is_integer() for value in found) and len(found) > max(
-        20, len(values) / 2
-    ):
-        raise TextBayesError("Unknown label type: continuous. To predict a number, use TextRegressor or --target.")
+    found = [_plain(value) for value in seen if not is_missing(value) and str(value).strip()]
     if len(found) > MOST_CLASSES:
         raise TextBayesError(
-            f"There are {len(found):,} different labels, and the limit is {MOST_CLASSES:,}. Is this the label column?"
+            f"There are {len(found):,} different labels, and the limit is {MOST_CLASSES:,}. Is this the label column? "
+            "To predict a number, use TextRegressor or --target."
         )
-    found.sort(key=lambda value: ("" if isinstance(value, int | float) else type(value).__name__, value))
-    numbers = dict.fromkeys(seen, -1) | {value: number for number, value in enumerate(found)}
-    codes = np.fromiter(map(numbers.__getitem__, values), np.int64, len(values))
-    own_type = isinstance(labels, np.ndarray) and labels.dtype.kind in "biufO" and not list(known)
-    return class_array(found, labels.dtype if own_type else None), codes
+    found.sort(key=_sort_key)
+    places = dict.fromkeys(seen, -1) | {value: place for place, value in enumerate(found)}
+    numbers = np.fromiter(map(places.__getitem__, values), np.int64, len(values))
+    keeps_dtype = isinstance(labels, np.ndarray) and labels.dtype.kind in "biufO" and not known
+    return class_array(found, labels.dtype if keeps_dtype else None), numbers
 
 
-def encode_distinct(labels: Any, known: Iterable[Any] = ()) -> tuple[np.ndarray, np.ndarray]:
-    """`encode` of a list or array of class names. Each is given twice, so that 0.5 and 1.5 don't look continuous."""
-    classes, codes = encode(np.tile(labels, 2) if isinstance(labels, np.ndarray) else labels * 2, known)
-    return classes, codes[: len(labels)]
+def merge_classes(classes: np.ndarray, numbers: np.ndarray, known: Iterable[Any] = ()) -> tuple[np.ndarray, np.ndarray]:
+    """Apply `class_names` to what `encode` gave. Labels that name a `known` class take its name."""
+    names = class_names(label_counts(classes, numbers), known)
+    if all(label == name for label, name in names.items()):
+        return classes, numbers
+    merged, places = encode_distinct([names[label] for label in classes.tolist()])
+    return merged, np.append(places, -1).take(numbers)
 
 
-def respelled(seeds: dict[Any, list[str]], classes: list[Any]) -> dict[Any, list[str]]:
-    """`seeds` under the names of these `classes`, where they differ only in case, outer spaces or type."""
-    if not seeds or not classes:
-        return seeds
-    exact, alike = {label: label for label in classes}, {_spelling(label): label for label in classes}
-    merged: dict[Any, list[str]] = {}
-    for name, phrases in seeds.items():
-        label = exact.get(name, alike.get(_spelling(name), name))
-        if all(isinstance(label, str) != isinstance(other, str) for other in classes):
-            raise TextBayesError(
-                f"The seeds name the class {name!r}, but the labels are of another type, such as {classes[0]!r}. Name "
-                "the classes alike in both. scikit-learn's cross_val_predict may number the labels from 0."
-            )
-        merged[label] = list(dict.fromkeys([*merged.get(label, ()), *phrases]))
-    return merged
+def class_numbers_in(known: list[Any], classes: np.ndarray, numbers: np.ndarray) -> np.ndarray:
+    """Return the place in `known` of the class that each label names, or -1. The labels are as `encode` gave them."""
+    check_minus_one(label_counts(classes, numbers), known)
+    index = LabelIndex(known)
+    found = [index.find(label) for label in classes.tolist()]
+    places = [-1 if place is None else place for place in found]
+    return np.array([*places, -1]).take(numbers)
 
 
-def _spelling(label: Any) -> str:
-    return str(int(label) if isinstance(label, float) and label.is_integer() else label).strip().casefold()
+def label_counts(classes: np.ndarray, numbers: np.ndarray) -> dict[Any, int]:
+    """Return how many of the class `numbers` each of the `classes` has."""
+    counts = np.bincount(numbers + 1, minlength=len(classes) + 1)[1:]
+    return dict(zip(classes.tolist(), counts.tolist(), strict=True))
 
 
 def class_array(classes: list[Any], dtype: Any = None) -> np.ndarray:
+    """Return the classes as an array. Without a `dtype`, it holds objects unless they are all of one plain type."""
     if dtype is None and set(map(type, classes)) in ({str}, {int}, {float}, {bool}):
         return np.array(classes)
     return np.fromiter(classes, dtype or object, len(classes))
 
 
 def sample_weights(weights: Any, documents: int) -> np.ndarray:
+    """Check a user's `sample_weight` for this many documents. None gives each a weight of 1."""
     if weights is None:
         return np.ones(documents)
     try:
@@ -94,3 +263,55 @@ def sample_weights(weights: Any, documents: int) -> np.ndarray:
     if not values.any():
         raise TextBayesError("Sample weights must contain at least one non-zero number.")
     return values
+
+
+def _check_string_array(labels: list[str], known: list[Any]) -> None:
+    """NumPy turns whatever is put in an array of strings into text, the marks of unlabelled rows too."""
+    marks = ["nan", "<NA>"]
+    if any(_numeric_value(label_key(label)) is None for label in labels if label not in marks):
+        marks += ["-1", "-1.0"]
+    for mark in marks:
+        if mark in labels and mark not in known:
+            raise TextBayesError(
+                f"The label {mark!r} may be a class, or the mark of an unlabelled document that NumPy turned into "
+                "text. If those documents are unlabelled, give None in its place: "
+                f"[None if label == {mark!r} else label for label in y.tolist()]. If it is a class, give the labels as "
+                "a list: y.tolist()."
+            )
+
+
+def _best_spelling(spellings: Counter[Any]) -> Any:
+    def rank(label: Any) -> tuple[bool, bool, int]:
+        has_point = _WHOLE_NUMBER_WITH_POINT.fullmatch(_as_text(label).strip()) is not None
+        return isinstance(label, str), has_point, -spellings[label]
+
+    return min(spellings, key=rank)
+
+
+def _as_text(label: Any) -> str:
+    """A label as a cell of a table would hold it."""
+    label = _plain(label)
+    if isinstance(label, bool):
+        return "true" if label else "false"
+    if isinstance(label, float) and label.is_integer():
+        return str(int(label))
+    return label if isinstance(label, str) else str(label)
+
+
+def _numeric_value(key: str) -> Decimal | None:
+    """The finite number that a `label_key` reads as, or None."""
+    try:
+        value = Decimal({"true": "1", "false": "0"}.get(key, key))
+    except InvalidOperation:
+        return None
+    return value if value.is_finite() else None
+
+
+def _plain(label: Any) -> Any:
+    return label.item() if isinstance(label, np.generic) else label
+
+
+def _sort_key(label: Any) -> tuple[str, Any]:
+    """Numbers sort together, and before the other types."""
+    label = _plain(label)
+    return "" if isinstance(label, int | float) else type(label).__name__, label

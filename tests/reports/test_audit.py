@@ -53,14 +53,14 @@ def test_overlap_with_test_texts():
     assert found["overlap"] == [{"position": 7, "test_position": 1}]
 
 
-def test_slips_in_labels():
+def test_slips_in_labels(caplog):
     texts, labels = clean()
     labels[3], labels[6], labels[9] = "biling", "billing, returns", "Billing"
     found = tb.audit(texts, labels)
     assert {"labels": ["biling", "billing"], "position": 3} in found["look_alike_labels"]
-    assert {"labels": ["Billing", "billing"], "position": 9} in found["look_alike_labels"]
+    assert "'Billing' (1) into 'billing'" in caplog.text
     assert found["several_labels"] == [{"label": "billing, returns", "position": 6}]
-    assert {item["position"] for item in found["tiny_classes"]} == {3, 6, 9}
+    assert {item["position"] for item in found["tiny_classes"]} == {3, 6}
     assert {"tiny_classes", "look_alike_labels", "several_labels"} <= set(serious(found))
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from textbayes.errors import TextBayesError
-from textbayes.labels import label_list
+from textbayes.labels import is_missing, label_list
 from textbayes.messages import listed, logger, note, progress
 from textbayes.models.classifier import Classifier
 from textbayes.models.options import Options
@@ -100,7 +100,7 @@ def group_numbers(groups: Any, documents: int) -> np.ndarray | None:
     if len(values) != documents:
         raise TextBayesError(f"There are {documents:,} documents but {len(values):,} values in groups.")
     numbers: dict[Any, int] = {}
-    return np.array([-1 if strings.is_missing(value) else numbers.setdefault(value, len(numbers)) for value in values])
+    return np.array([-1 if is_missing(value) else numbers.setdefault(value, len(numbers)) for value in values])
 
 
 @contextmanager

@@ -12,12 +12,11 @@ from textbayes.corpus.executors import LocalBatches
 from textbayes.corpus.reservoir import is_large
 from textbayes.datasets.arrays import spell, to_numpy
 from textbayes.datasets.formats import expand
-from textbayes.datasets.labels import merge_labels
 from textbayes.datasets.reading import read_batches
 from textbayes.datasets.records import Batch, Need, ReadOptions, Roles
 from textbayes.datasets.streams import STDIN
 from textbayes.errors import TextBayesError
-from textbayes.labels import encode_distinct
+from textbayes.labels import encode_distinct, merge_labels
 from textbayes.messages import progress
 from textbayes.models.classifier import Classifier
 from textbayes.models.options import Options

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from textbayes.errors import TextBayesError
-from textbayes.labels import label_list
+from textbayes.labels import is_missing, label_list
 from textbayes.learners.regression import LARGEST
-from textbayes.text.strings import Texts, as_texts, is_missing
+from textbayes.text.strings import Texts, as_texts
 
 if TYPE_CHECKING:
     from textbayes.datasets.records import Batch, ReadOptions

@@ -10,7 +10,7 @@ from textbayes.datasets import limits
 from textbayes.datasets.arrays import TEXT, as_text, filled, from_numpy, is_blank, join, string, to_numpy
 from textbayes.datasets.formats import Data, read_sources
 from textbayes.datasets.json_tables import read_json
-from textbayes.datasets.labels import merged_labels
+from textbayes.datasets.label_columns import merged_labels
 from textbayes.datasets.records import Batch, Chunk, Need, Places, ReadOptions, Roles, concat_tables
 from textbayes.datasets.roles import MissingColumn, find_roles, name_key
 from textbayes.datasets.targets import parse_targets

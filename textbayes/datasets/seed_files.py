@@ -3,12 +3,12 @@
 import re
 from typing import Any
 
-from textbayes.datasets.labels import label_key
 from textbayes.datasets.reading import read_json, read_table
 from textbayes.datasets.records import ReadOptions
 from textbayes.datasets.roles import name_key
 from textbayes.datasets.streams import extension
 from textbayes.errors import TextBayesError
+from textbayes.labels import label_key
 
 _CLASSES = {"label", "labels", "class", "classes", "category", "topic"}
 _HEADINGS = {"seeds", "seedword", "seedwords", "words", "keyword", "keywords"}

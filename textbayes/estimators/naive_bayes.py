@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from scipy.special import log_softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_array, check_is_fitted, check_non_negative, column_or_1d, validate_data
+from sklearn.utils.validation import check_array, check_is_fitted, check_non_negative, validate_data
 
-from textbayes.errors import TextBayesError, choose
-from textbayes.labels import encode, label_list, sample_weights
+from textbayes.errors import choose
+from textbayes.estimators.matrix_labels import row_labels
+from textbayes.labels import label_list, sample_weights
 from textbayes.learners.calibration import Calibration, softmax
 from textbayes.learners.naive_bayes import VARIANTS
 from textbayes.learners.tuning import class_prior
@@ -137,16 +137,7 @@ def _rows(matrix: Any) -> Rows:
 
 
 def _batch(counts: Rows, y: Any, sample_weight: Any, known: Any = ()) -> CountBatch:
-    if y is None:
-        raise TextBayesError("NaiveBayes requires y to be passed, but the target y is None.")
-    y = column_or_1d(y, warn=True) if not isinstance(y, list) else y
-    if getattr(y, "dtype", np.dtype(object)).kind == "f":
-        check_classification_targets(y)
-    classes, labels = encode(y, known)
-    if len(labels) != len(counts) or labels.min() < 0:
-        raise TextBayesError(
-            f"Each of the {len(counts):,} rows needs a label. TextClassifier takes unlabelled documents."
-        )
+    classes, labels = row_labels(y, len(counts), known)
     weights = sample_weights(sample_weight, len(counts))
     kept = np.flatnonzero(weights)
     return CountBatch(counts if weights.all() else counts.take(kept), classes, labels[kept], weights[kept])

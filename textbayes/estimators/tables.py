@@ -8,13 +8,13 @@ import numpy as np
 from scipy.sparse import issparse
 from scipy.special import log_softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import check_array, check_consistent_length
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
+from sklearn.utils import check_array
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from textbayes.errors import TextBayesError
+from textbayes.estimators.matrix_labels import row_labels
 from textbayes.estimators.table_columns import Coding, Column, columns_of
-from textbayes.labels import encode, sample_weights
+from textbayes.labels import sample_weights
 from textbayes.learners.tuning import class_prior
 from textbayes.sparse import Rows
 
@@ -30,8 +30,7 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         table = self._sparse(X) if issparse(X) else columns_of(X)
         validate_data(self, X, y, skip_check_array=True)
-        self.classes_, labels = _labels(y)
-        check_consistent_length(X, labels)
+        self.classes_, labels = row_labels(y, len(table) if isinstance(table, Rows) else len(table[0].places))
         weights = sample_weights(sample_weight, len(labels))
         counted = weights > 0
         self.class_count_ = np.bincount(labels, weights)
@@ -111,13 +110,3 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
             return set(range(self.n_features_in_)) if given else set()
         listed = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
         return {self._position(column, "categorical") for column in listed}
-
-
-def _labels(y: Any) -> tuple[np.ndarray, np.ndarray]:
-    column = y if isinstance(y, list) else column_or_1d(y, warn=True)
-    if getattr(column, "dtype", np.dtype(object)).kind == "f":
-        check_classification_targets(check_array(column, ensure_2d=False, input_name="y"))
-    classes, labels = encode(column)
-    if (labels < 0).any():
-        raise TextBayesError(f"Row {labels.argmin()} (counting from 0) has no label. Label it, or leave it out.")
-    return classes, labels

@@ -9,7 +9,7 @@ from sklearn.base import ClassifierMixin
 from textbayes.corpus.documents import Documents
 from textbayes.errors import TextBayesError
 from textbayes.estimators.base import TextEstimator
-from textbayes.labels import label_list
+from textbayes.labels import class_numbers_in, label_list
 from textbayes.learners.tan.tree import Arc
 from textbayes.models import model_file
 from textbayes.models.abstention import thresholds
@@ -156,12 +156,14 @@ class TextClassifier(ClassifierMixin, TextEstimator):
         return self.classes_.take(self.predict_proba(X).argmax(axis=1))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The accuracy on the documents that have a label."""
+        """The accuracy on the documents that have a label. A label matches a class as it does in `evaluate`."""
         documents = Documents.of(X, y, sample_weight)
-        if not len(known := documents.take(np.flatnonzero(documents.labels >= 0))):
+        labelled = documents.take(np.flatnonzero(documents.labels >= 0))
+        if not len(labelled):
             raise TextBayesError("No document has a label, so there is nothing to score.")
-        right = self.predict(known.texts).astype(object) == known.classes.take(known.labels).astype(object)
-        return float(np.average(right, weights=known.weights))
+        truth = class_numbers_in(self.model_.labels, labelled.classes, labelled.labels)
+        predicted = self.predict_proba(labelled.texts).argmax(axis=1)
+        return float(np.average(predicted == truth, weights=labelled.weights))
 
     def classify(self, X: Any, *, min_precision: float | None = None) -> list[Answer]:
         """Each text's label, its probability, and a flag if it is empty, has no known word or is unlike every class.

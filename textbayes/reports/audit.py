@@ -10,10 +10,11 @@ import numpy as np
 from textbayes.analysis.cross_validation import fold_models
 from textbayes.corpus.corpus import Corpus
 from textbayes.datasets.formats import Data
-from textbayes.datasets.labels import count_labels, merge_labels, rename_labels
+from textbayes.datasets.label_columns import count_labels, rename_labels
 from textbayes.datasets.reading import read, read_batches
 from textbayes.datasets.records import Batch, Places, ReadOptions
 from textbayes.errors import TextBayesError
+from textbayes.labels import merge_classes, merge_labels
 from textbayes.messages import listed, progress
 from textbayes.models.answers import answer
 from textbayes.models.options import Options
@@ -94,6 +95,7 @@ def audit_files(data: Data, test: Sequence[str], reading: ReadOptions) -> Audit:
 
 def _audit(texts: Any, labels: Any, places: Places | None, test: Any, test_places: Places | None) -> Audit:
     texts, classes, codes = labelled_texts(texts, labels)
+    classes, codes = merge_classes(classes, codes)
     if not len(classes):
         raise TextBayesError("No document has a label, so there is nothing to audit. Is this the label column?")
     options = Options()

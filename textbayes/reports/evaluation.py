@@ -10,14 +10,13 @@ from textbayes.datasets.formats import Data
 from textbayes.datasets.reading import read, read_batches
 from textbayes.datasets.records import Places, ReadOptions
 from textbayes.errors import TextBayesError
-from textbayes.labels import MOST_CLASSES, encode
+from textbayes.labels import MOST_CLASSES, LabelIndex, check_minus_one, encode, label_counts, merge_classes
 from textbayes.messages import listed, progress
 from textbayes.models.abstention import thresholds
 from textbayes.models.answers import answer
 from textbayes.models.classifier import Classifier, classifier_of
 from textbayes.models.options import Options
 from textbayes.models.regressor import Regressor
-from textbayes.reports.label_index import LabelIndex
 from textbayes.reports.metrics import Evaluation, Mistake
 from textbayes.reports.regression_evaluation import cross_validate_regressor, evaluate_regressor
 from textbayes.text import strings
@@ -35,6 +34,7 @@ def evaluate(model: Any, texts: Any, labels: Any, *, min_precision: float | None
         return evaluate_regressor(fitted, texts, labels)
     scorer = _Scorer.of(classifier_of(model), min_precision)
     texts, classes, codes = labelled_texts(texts, labels)
+    check_minus_one(label_counts(classes, codes), scorer.model.labels)
     scorer.add(texts, classes.tolist(), codes, np.arange(len(codes)))
     return scorer.finish()
 
@@ -96,6 +96,7 @@ def _cross_validate(
     from textbayes.training.train import check_classes
 
     texts, classes, codes = labelled_texts(texts, labels)
+    classes, codes = merge_classes(classes, codes)
     check_classes(classes)
     result = Evaluation(classes.tolist(), unlabelled=int((codes < 0).sum()), min_precision=min_precision)
     for rows, model in fold_models(texts, classes, codes, options, folds, group_numbers(groups, len(texts))):

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from textbayes.analysis.suggest import suggest
 from textbayes.datasets.arrays import as_text, is_blank
-from textbayes.datasets.labels import merged_labels
+from textbayes.datasets.label_columns import merged_labels
 from textbayes.datasets.reading import read_table
 from textbayes.datasets.records import Batch
 from textbayes.datasets.roles import holds_labels

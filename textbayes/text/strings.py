@@ -9,6 +9,7 @@ import numpy as np
 
 from textbayes.compiled import cores
 from textbayes.errors import TextBayesError
+from textbayes.labels import is_missing
 from textbayes.sparse import bounds_of
 
 Texts = Any
@@ -18,11 +19,6 @@ LONGEST = 128 << 20
 """The most bytes in one document."""
 _CHUNK = 1 << 20
 _SMALLEST_CHUNK = 1 << 16
-
-
-def is_missing(value: object) -> bool:
-    """Whether `value` is None, NaN or pandas' NA."""
-    return value is None or type(value).__name__ == "NAType" or bool(value != value)
 
 
 def as_texts(column: Any) -> Texts:
