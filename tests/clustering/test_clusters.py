@@ -238,6 +238,61 @@ def test_every_result_appears_once_under_a_distinct_label(texts, count):
     assert not any(words == ["bass"] or {words[0], words[-1]} & set(stop_list("english")) for words in labels)
 
 
+PARCELS = ["parcel never arrived", "where is the parcel", "courier lost my parcel", "parcel left in rain"]
+PINS = ["forgot my pin", "pin is blocked", "change pin today", "pin reminder wanted"]
+TOP_UPS = [
+    *(f"{start} top up {end}" for start, end in zip("abcdefghijkl", range(12), strict=True)),
+    "top up with Apple Pay",
+    "is Apple Pay fine for a top up",
+]
+
+
+@pytest.mark.parametrize("query", [None, "bank"])
+def test_a_name_is_in_most_of_its_group(query):
+    found = tb.cluster([*TOP_UPS, *PARCELS, *PINS], query, clusters=3)
+    assert groups(found)["top up"] == list(range(14))
+
+
+@pytest.mark.parametrize("count", [None, 1])
+def test_texts_that_share_only_one_phrase_are_one_group_with_that_name(count):
+    assert groups(tb.cluster(TOP_UPS, clusters=count)) == {"top up": list(range(14))}
+
+
+@pytest.mark.parametrize("answer", ["Don't know", "N/A", "Nothing to add", "None", "no comment", "没有意见"])
+def test_a_repeated_short_answer_is_its_own_name(answer):
+    assert groups(tb.cluster([answer] * 6 + PARCELS + PINS))[answer] == list(range(6))
+
+
+def test_copies_count_towards_a_name():
+    texts = ["the refund is overdue since last week, sadly"] * 9 + ["overdue gift voucher", "gift voucher, refund"]
+    assert "voucher" not in tb.cluster(texts + PARCELS + PINS, clusters=3).labels()[0]
+
+
+def test_words_of_the_web_are_topics_in_other_texts():
+    texts = ["login fails", "slow login", "login loops", "video stutters", "no video", "video is green"]
+    assert groups(tb.cluster(texts)) == {"login": [0, 1, 2], "video": [3, 4, 5]}
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "### Please describe the problem in as much detail as you can\n{}\n### Steps that reproduce it\nSee above",
+        "Please describe the problem in as much detail as you can: {}. Thank you for contacting Acme support.",
+    ],
+)
+@pytest.mark.parametrize("every", [1, 2])
+def test_a_template_neither_makes_nor_names_a_group(template, every):
+    texts = [f"{text} {city}{i}" for i, text in enumerate(PARCELS + PINS) for city in ("rome", "oslo", "bern", "riga")]
+    found = tb.cluster([text if i % every else template.format(text) for i, text in enumerate(texts)], clusters=2)
+    assert groups(found) == {"parcel": list(range(16)), "pin": list(range(16, 32))}
+
+
+def test_mirrors_of_one_snippet_stay_near_duplicates():
+    snippet = "The jaguar is a large spotted cat of the Americas. It lives in rainforest and wetland. It swims well."
+    mirrors = [{"title": f"Mirror number {i} here", "snippet": snippet} for i in range(12)]
+    assert tb.cluster(mirrors, "jaguar").copies == {0: list(range(1, 12))}
+
+
 def test_ambient(data):
     scores = []
     with gzip.open(data / "search/ambient/queries.jsonl.gz", "rt", encoding="utf-8") as lines:

@@ -47,3 +47,23 @@ def test_no_two_groups_get_the_same_label():
 
 def test_a_group_without_words_has_no_name():
     assert names(["the", "?"], ["", ""]) == [[], []]
+
+
+@pytest.mark.parametrize(
+    ("texts", "label"),
+    [
+        (["top up failed", "my top-up is late", "cannot top up", "where to top up"], "top up"),
+        (["I log in daily", "log in fails", "please log in"], "log in"),
+        (["printer is not working", "app not working today"], "not working"),
+        (["I don't know why", "we don't know"], "don't know"),
+        (["disk I/O is slow", "I/O errors"], "I/O"),
+        (["wake up early", "wake me", "wake at six"], "wake"),
+    ],
+)
+def test_a_stop_word_that_nearly_always_completes_a_phrase_stays(texts, label):
+    assert names(texts)[0][0] == label
+
+
+def test_a_name_may_narrow_an_earlier_one():
+    found = names(["card lost", "card stolen"], ["a virtual card", "my virtual card"], ["pin", "pin code"] * 4)
+    assert [phrases[0] for phrases in found[:2]] == ["card", "virtual card"]

@@ -1,12 +1,12 @@
 import pytest
 
-from textbayes.clustering.terms import ASKED, COMMON, CONTENT, STOP, Lexicon, count_terms
+from textbayes.clustering.terms import COMMON, CONTENT, QUERY, STOP, Lexicon, count_terms
 from textbayes.text.tokens import scan
 
 
 def read(texts, query="", languages=("english",)):
     tokens = scan(texts, punctuation=True)
-    return tokens, Lexicon.of(tokens, scan([query]).words, list(languages))
+    return tokens, Lexicon.of(tokens, scan([query]).words, list(languages), from_web=True)
 
 
 @pytest.mark.parametrize("text", ["city cities", "box boxes", "race races raced racing", "build building buildings"])
@@ -20,12 +20,12 @@ def test_an_ending_stays_without_its_base():
 
 def test_roles():
     tokens, lexicon = read(["The jaguars, pages © prey"], query="jaguar")
-    assert lexicon.roles[tokens.ids].tolist() == [STOP, ASKED, STOP, COMMON, STOP, CONTENT]
+    assert lexicon.roles[tokens.ids].tolist() == [STOP, QUERY, STOP, COMMON, STOP, CONTENT]
 
 
 def test_the_query_outranks_a_minor_languages_stop_words():
     tokens, lexicon = read(["de la plata"], query="la plata", languages=["english", "spanish"])
-    assert lexicon.roles[tokens.ids].tolist() == [STOP, ASKED, ASKED]
+    assert lexicon.roles[tokens.ids].tolist() == [STOP, QUERY, QUERY]
 
 
 def test_pairs_cross_neither_stop_words_nor_punctuation_nor_documents():

@@ -1,23 +1,23 @@
 """Search results or pages in, named groups out."""
 
 import os
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from textbayes.clustering.directory import SHORT_LIST, Collection, Group
-from textbayes.clustering.language import languages_of
-from textbayes.clustering.terms import Lexicon, count_terms, without_likely_query
+from textbayes.datasets.pages import is_page
 from textbayes.datasets.results import Results
 from textbayes.errors import TextBayesError, whole_number
 from textbayes.messages import note, progress
 from textbayes.sparse import ranges
-from textbayes.text.duplicates import originals
-from textbayes.text.tokens import scan
 
 MOST_CLUSTERS = 1000
 MOST_LEVELS = 6
+
+_WEB_ADDRESS = re.compile(r"^(https?://|www\.)|\.x?html?$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -88,17 +88,20 @@ def cluster(
     _check_number("depth", depth, MOST_LEVELS)
     if not isinstance(query, str | None):
         raise TextBayesError(f"query is the text that was searched for, not {query!r}.")
+    are_pages = _are_pages(results)
     results = Results.of(results)
     query = results.query if query is None else query
     progress("Finding terms and copies")
-    collection, row_of, language = _collect(results.texts(), query or "", language)
+    from_web = bool(query) or are_pages or _have_web_addresses(results)
+    collection = Collection.of(results.texts(), query or "", language, from_web)
+    row_of, language = collection.row_of_input, collection.language
     progress("Grouping")
     depth = depth or (1 if clusters or len(collection.texts) <= SHORT_LIST else 2)
     groups, points = collection.directory(clusters and int(clusters), depth)
     if clusters and len(groups) < clusters:
         note(f"Made {len(groups)} of the {clusters} clusters: the results differ in no more ways than that.")
 
-    positions, bounds = np.argsort(row_of, kind="stable"), np.r_[0, np.cumsum(collection.copies)]
+    positions, bounds = np.argsort(row_of, kind="stable"), np.r_[0, np.cumsum(collection.n_copies)]
 
     def described(group: Group) -> Cluster:
         members = np.sort(positions[ranges(bounds[group.rows], bounds[group.rows + 1])[0]]).tolist()
@@ -107,29 +110,19 @@ def cluster(
     placed = np.zeros(len(collection.texts), bool)
     for group in groups:
         placed[group.rows] = True
-    sets = sorted(positions[bounds[row] : bounds[row + 1]].tolist() for row in np.flatnonzero(collection.copies > 1))
+    sets = sorted(positions[bounds[row] : bounds[row + 1]].tolist() for row in np.flatnonzero(collection.n_copies > 1))
     other, copies = np.flatnonzero(~placed[row_of]).tolist(), {first: rest for first, *rest in sets}
     return Clustering(list(map(described, groups)), other, copies, query, language, results, points[row_of])
 
 
-def _collect(texts: list[str], query: str, language: str | None) -> tuple[Collection, np.ndarray, str]:
-    """The distinct documents, the row of each text among them, and the language.
+def _are_pages(values: object) -> bool:
+    """Whether this is a list in which most items, as far as a sample shows, are HTML pages."""
+    sample = values[:: 1 + len(values) // 20] if isinstance(values, list | tuple) else []
+    return 2 * sum(isinstance(value, str) and is_page(value) for value in sample) > len(sample)
 
-    Texts are sorted first, so that no tie further on can depend on the order of the input.
-    """
-    order = sorted(range(len(texts)), key=texts.__getitem__)
-    texts = [texts[position] for position in order]
-    tokens = scan(texts, punctuation=True, html=False)
-    distinct, rows, copies = np.unique(originals(tokens), return_inverse=True, return_counts=True)
-    languages = languages_of(tokens, language)
-    lexicon = Lexicon.of(tokens, scan([query], html=False).words, languages)
-    counts, weights = count_terms(tokens, lexicon, short=len(distinct) <= SHORT_LIST)
-    del tokens
-    counts = counts.take(distinct)
-    if not query.strip():
-        weights, lexicon = without_likely_query(counts, weights, lexicon)
-    collection = Collection([texts[d] for d in distinct.tolist()], counts, weights, copies, lexicon)
-    return collection, rows[np.argsort(order)], languages[0]
+
+def _have_web_addresses(results: Results) -> bool:
+    return 2 * sum(bool(_WEB_ADDRESS.search(url)) for url in results.urls) > len(results)
 
 
 def _check_number(name: str, value: object, most: int) -> None:

@@ -17,7 +17,7 @@ _CUT = 0.45
 _LEAST_FIT = 0.1
 
 
-def group_list(counts: Rows, weights: np.ndarray, count: int | None) -> tuple[np.ndarray, np.ndarray]:
+def group_by_linkage(counts: Rows, weights: np.ndarray, count: int | None) -> tuple[np.ndarray, np.ndarray]:
     """Each document's group, and its latent coordinates. One that fits nowhere is alone in a group, or has -1."""
     frequencies = counts.column_sums(presence=True)
     scale = weights * np.sqrt(1 + np.log((1 + len(counts)) / (1 + frequencies)))

@@ -2,181 +2,106 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from textbayes.clustering.terms import ASKED, STOP, Lexicon, changes
-from textbayes.text.scanner import GLUED, PUNCTUATION, UNSPACED
-from textbayes.text.strings import utf8
+from textbayes.clustering import english
+from textbayes.clustering.phrases import LONGEST_NAME, MOST_WORDS, Candidates, TokenStream, candidates
+from textbayes.clustering.terms import QUERY, STOP, Lexicon
 from textbayes.text.tokens import scan
 
-_CHARACTERS = 1500
-_LONGEST = 5
-_LONGEST_LABEL = 60
-_PHRASES = 4
+_MOST_PHRASES = 4
+_MOST_TRIED = 60
 _RUNNER_UP = 0.2
+"""A further phrase needs this share of the name's score."""
 _LEAST_SCORE = 0.03
-_CANDIDATES = 60
-_SPELLINGS = 20
-_WORTH = np.array([0, 0.8, 0.2, 1])
-"""What a word adds to a phrase, by its role."""
-_GAIN = (0, 0.5, 1, 2, 3, 5), (0, 0.15, 1, 1.9, 2.2, 1.9)
-"""How much a phrase is preferred, by the worth of its words."""
-_FILLER = 0.85
-"""The cost of a stop word inside a phrase. Two cost its fourth power."""
-_MANY = 40
-"""In a sample this large, a long phrase is likelier a signature or a thread's title than the subject."""
+_LEAST_LIFT = 2
+"""A phrase is distinctive if the group's documents use it this many times as often as the other groups' do."""
+_LEAST_PRECISION = 0.6
+"""A number or a common word must also be this much the group's own."""
 
 
 class Phrase(NamedTuple):
+    """A phrase as it is written, and the stems of its content words."""
+
     text: str
     stems: frozenset[int]
-    """Of its content words."""
 
 
-def name_groups(samples: list[list[str]], lexicon: Lexicon, taken: frozenset[int]) -> list[list[Phrase]]:
-    """For each group, given some of its texts, a few phrases with the best first. It may have none.
+def name_groups(samples: list[list[str]], lexicon: Lexicon, parent_stems: frozenset[int]) -> list[list[Phrase]]:
+    """For each group, given a sample of its texts, its name and a few further phrases. It may have none.
 
-    No group's first phrase repeats an earlier group's, or says only what the stems in `taken` do.
+    No group's name repeats an earlier group's, or says only what the names of the parent categories do.
     """
-    stream = _Stream.of(samples, lexicon)
-    found = _repeated_phrases(stream, np.array([len(sample) for sample in samples]))
+    sizes = np.array([len(sample) for sample in samples])
+    stream = TokenStream.of([text for sample in samples for text in sample], lexicon)
+    found = candidates(stream, sizes)
+    # A phrase in most of the group beats any rarer one. Among the rarer ones, recall counts twice.
+    in_most = (found.recalls > 0.5) & _is_distinctive(found, sizes)
+    merits = found.scores * np.minimum(found.recalls, 0.5)
     order = np.lexsort((-found.scores, found.groups))
-    starts = np.searchsorted(found.groups[order], np.arange(1, len(samples)))
-    names: list[list[Phrase]] = []
-    labels: list[frozenset[int]] = []
-    for ranked in np.split(order, starts):
-        phrases: list[Phrase] = []
-        least = -np.inf
-        for score, length, places in found.occurrences(ranked[:_CANDIDATES]):
-            if score < least:
+    by_group = np.split(order, np.searchsorted(found.groups[order], np.arange(1, len(samples))))
+
+    def phrases(ranked: np.ndarray, banned: list[frozenset[int]], overlapping: bool) -> Iterator[tuple[float, Phrase]]:
+        """The phrases with their scores, except those that equal a banned one, or that only overlap it."""
+        for candidate in ranked[:_MOST_TRIED].tolist():
+            starts, length = found.occurrences(candidate), int(found.lengths[candidate])
+            stems = stream.main_stems(starts[0], length)
+            clashes = stems in banned if overlapping else any(stems & other for other in banned)
+            if clashes or stems <= parent_stems:
+                continue
+            if text := stream.spelling(starts, length, found.recalls[candidate]):
+                yield found.scores[candidate], Phrase(text, stems)
+
+    described: list[list[Phrase]] = []
+    names: list[Phrase] = []
+    for sample, ranked in zip(samples, by_group, strict=True):
+        preferred = ranked[np.lexsort((-merits[ranked], ~in_most[ranked]))]
+        score, name = next(phrases(preferred, [name.stems for name in names], overlapping=True), (0.0, None))
+        answer = _shared_answer(sample, lexicon)
+        if answer and answer.text.lower() not in [name.text.lower() for name in names]:
+            name = answer
+        if name is None or name.text.lower() in [name.text.lower() for name in names]:
+            described.append([])
+            continue
+        names.append(name)
+        chosen, stems = [name], [name.stems]
+        strong = ranked[found.scores[ranked] >= max(_RUNNER_UP * score, _LEAST_SCORE)]
+        for _, phrase in phrases(strong, stems, overlapping=False):
+            if phrase.stems in [name.stems for name in names]:
+                continue
+            chosen.append(phrase)
+            stems.append(phrase.stems)
+            if len(chosen) == _MOST_PHRASES:
                 break
-            stems = stream.content(places[0], length)
-            if phrases:
-                fresh = not any(stems & phrase.stems for phrase in phrases)
-            else:
-                fresh = not any(stems <= label or label <= stems for label in labels)
-            if fresh and not stems <= taken and (text := stream.spelling(places, length)):
-                phrases.append(Phrase(text, stems))
-                least = max(least, _RUNNER_UP * score, _LEAST_SCORE)
-                if len(phrases) == _PHRASES:
-                    break
-        labels += [phrase.stems for phrase in phrases[:1]]
-        names.append(phrases)
-    return names
+        described.append(chosen)
+    return described
 
 
-@dataclass(frozen=True)
-class _Stream:
-    """The sampled texts end to end, a value a token. Punctuation inside a word, as in "F-Type", is no token."""
-
-    data: bytes
-    spans: np.ndarray
-    stems: np.ndarray
-    roles: np.ndarray
-    worth: np.ndarray
-    documents: np.ndarray
-    follows: np.ndarray
-    """Whether a phrase can run on into this token. Like `joined`, it has a last entry that is false."""
-    joined: np.ndarray
-    """Whether this token is a later part of a compound or an unspaced query, which a phrase must not cut."""
-
-    @staticmethod
-    def of(samples: list[list[str]], lexicon: Lexicon) -> "_Stream":
-        texts = [text[:_CHARACTERS] for sample in samples for text in sample]
-        tokens = scan(texts, punctuation=True, spans=True, html=False)
-        assert tokens.spans is not None
-        data, offsets = utf8(texts)
-        documents = tokens.documents()
-        spans = tokens.spans + offsets[documents, None]
-        words = lexicon.words.find(tokens.words).take(tokens.ids)
-        roles = np.where(words < 0, STOP, lexicon.roles[words])
-        first, marks = data[spans[:, 0]], tokens.kinds == PUNCTUATION
-        digits = (first >= ord("0")) & (first <= ord("9"))
-        touches = np.r_[False, spans[1:, 0] == spans[:-1, 1], False]
-        inside = marks & touches[:-1] & touches[1:] & ~np.roll(marks, 1) & ~np.roll(marks, -1)
-        joins = inside & ((first == ord("-")) | ((first == ord(".")) & np.roll(digits, 1) & np.roll(digits, -1)))
-        curly = (first == 0xE2) & (data[spans[:, 1] - 1] == 0x99)
-        kept = ~(joins | (inside & (curly | (first == ord("'")))))
-        breaks = marks & kept & (first != ord("&"))
-        newlines = np.searchsorted(np.flatnonzero(data == ord("\n")), spans[:, 0])
-        follows = ~(breaks | changes(documents) | changes(newlines))
-        unspaced = tokens.kinds & (GLUED - 1) == UNSPACED
-        follows &= ~unspaced | touches[:-1]
-        asked = unspaced & (roles == ASKED)
-        joined = np.roll(joins, 1) | (asked & np.roll(asked, 1) & follows)
-        worth = _WORTH[roles] * np.where(digits, 0.2, np.where(unspaced, 0.5, 1))
-        return _Stream(
-            data.tobytes(), spans[kept], lexicon.stems[words[kept]], roles[kept], worth[kept], documents[kept],
-            np.r_[follows[kept], False], np.r_[joined[kept], False],
-        )  # fmt: skip
-
-    def content(self, place: int, length: int) -> frozenset[int]:
-        """The stems that a phrase's meaning rests on: of its content words, or else of its common ones."""
-        roles, stems = self.roles[place : place + length].tolist(), self.stems[place : place + length].tolist()
-        return frozenset(stem for stem, role in zip(stems, roles, strict=True) if role == max(roles))
-
-    def spelling(self, places: np.ndarray, length: int) -> str | None:
-        """The most usual way to write a phrase. It starts or ends on a word of the query only if it can be a name."""
-        spans = zip(self.spans[places, 0].tolist(), self.spans[places + length - 1, 1].tolist(), strict=True)
-        written = [self.data[start:stop].decode(errors="replace").split() for start, stop in spans]
-        if ASKED in (self.roles[places[0]], self.roles[places[0] + length - 1]):
-            written = [words for words in written if not (words[0][0].islower() or words[-1][0].islower())]
-        forms = Counter(form for form in map(" ".join, written) if len(form) <= _LONGEST_LABEL)
-        return max(forms, key=lambda form: (forms[form] * (2 if form.islower() else 1), form), default=None)
+def _is_distinctive(found: Candidates, sizes: np.ndarray) -> np.ndarray:
+    own_sizes = sizes[found.groups]
+    elsewhere = found.recalls * own_sizes * (1 / found.precisions - 1)
+    recalls_elsewhere = elsewhere / np.maximum(sizes.sum() - own_sizes, 1)
+    telling = (found.values >= 0.5) | (found.precisions >= _LEAST_PRECISION)
+    return telling & (found.recalls >= _LEAST_LIFT * recalls_elsewhere)
 
 
-class _Found(NamedTuple):
-    """Phrase i of group `groups[i]` has `lengths[i]` tokens, and occurs at `places[firsts[i]:stops[i]]`."""
-
-    groups: np.ndarray
-    scores: np.ndarray
-    lengths: np.ndarray
-    firsts: np.ndarray
-    stops: np.ndarray
-    places: np.ndarray
-
-    def occurrences(self, chosen: np.ndarray) -> Iterator[tuple[float, int, np.ndarray]]:
-        for i in chosen.tolist():
-            yield self.scores[i], int(self.lengths[i]), self.places[self.firsts[i] : self.stops[i]][:_SPELLINGS]
-
-
-def _repeated_phrases(stream: _Stream, sizes: np.ndarray) -> _Found:
-    """Every word, and every phrase in two documents or more, grown a token at a time.
-
-    A phrase scores recall × precision × the gain for its length, over the sampled documents.
-    """
-    group_of = np.repeat(np.arange(len(sizes)), sizes)[stream.documents]
-    worth = np.r_[0, np.cumsum(stream.worth)]
-    fillers = np.r_[0, np.cumsum(stream.roles == STOP)]
-    telling = np.r_[0, np.cumsum(stream.roles > ASKED)]
-    places = np.flatnonzero((stream.roles > STOP) & ~stream.joined[:-1])
-    keys = np.zeros(len(places), np.int64)
-    levels, done = [], 0
-    for length in range(1, _LONGEST + 1):
-        keys = keys << 32 | stream.stems[places + length - 1]
-        order = np.argsort(keys, kind="stable")
-        places, new_phrase = places[order], changes(keys[order])
-        phrases = np.cumsum(new_phrase) - 1
-        whole = ~stream.joined[places + length] & (stream.roles[places + length - 1] > STOP)
-        whole &= telling[places + length] > telling[places]
-        ends, kinds = places[whole], phrases[whole]
-        new_kind = changes(kinds)
-        new_document = new_kind | changes(stream.documents[ends])
-        firsts = np.flatnonzero(new_kind | changes(group_of[ends]))
-        inside, first = np.add.reduceat(new_document, firsts, dtype=float), ends[firsts]
-        anywhere = np.bincount(kinds, new_document)[kinds[firsts]]
-        gain = (
-            np.interp(worth[first + length] - worth[first], *_GAIN)
-            * _FILLER ** (fillers[first + length] - fillers[first]) ** 2
-        )
-        gain = np.where((sizes[group_of[first]] >= _MANY) & (gain > 1), gain**0.3, gain)
-        scores = (inside - 0.95) / sizes[group_of[first]] * inside / anywhere * gain
-        lengths, stops = np.full(len(firsts), length), np.append(firsts, len(ends))[1:]
-        levels.append((group_of[first], scores, lengths, firsts + done, stops + done, ends))
-        done += len(ends)
-        alive = (np.bincount(phrases)[phrases] > 1) & stream.follows[places + length]
-        places, keys = places[alive], phrases[alive]
-    return _Found(*map(np.concatenate, zip(*levels, strict=True)))
+def _shared_answer(sample: list[str], lexicon: Lexicon) -> Phrase | None:
+    """The text itself, stop words and all, if most of the group is one short text, such as "Nothing to add"."""
+    texts = [text.strip().rstrip(".!?。") for text in sample if len(text) <= LONGEST_NAME]
+    if 2 * len(texts) <= len(sample):
+        return None
+    ((commonest, count),) = Counter(map(str.casefold, texts)).most_common(1)
+    if 2 * count <= len(sample) or "\n" in commonest:
+        return None
+    ((text, _),) = Counter(text for text in texts if text.casefold() == commonest).most_common(1)
+    words = english.without_linking_ends(text.split())
+    if len(words) > MOST_WORDS or not any(character.isalnum() for word in words for character in word):
+        return None
+    text = " ".join(words)
+    ids = lexicon.words.find(scan([text], html=False).words)
+    ids = ids[ids >= 0]
+    if (lexicon.roles[ids] == QUERY).any():
+        return None
+    return Phrase(text, frozenset(lexicon.stems[ids[lexicon.roles[ids] > STOP]].tolist()))

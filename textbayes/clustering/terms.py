@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
-from textbayes.clustering.common_words import COMMON_WORDS
+from textbayes.clustering.english import GENERAL_WORDS, WEB_WORDS
 from textbayes.clustering.language import is_stop_word
 from textbayes.compiled import in_threads
 from textbayes.sparse import Rows
@@ -14,7 +14,7 @@ from textbayes.text.stemming import LANGUAGES, stemmer
 from textbayes.text.tokens import Tokens
 from textbayes.text.words import Keys, Words
 
-STOP, ASKED, COMMON, CONTENT = range(4)
+STOP, QUERY, COMMON, CONTENT = range(4)
 """The roles of a word: a stop word or punctuation, one of the query's, one found under any topic, and the rest."""
 
 _WORD_WEIGHTS = np.array([0, 0, 0.35, 1])
@@ -23,7 +23,6 @@ _DOCUMENTS_A_TASK = 512
 _EVERYWHERE = 0.8
 _FEWEST_TO_TELL = 4
 _ENDINGS = (b"ies", b"y"), (b"s", b""), (b"es", b""), (b"ed", b"e"), (b"ed", b""), (b"ing", b"e"), (b"ing", b"")
-_COMMON = Words.of(COMMON_WORDS)
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,15 +34,16 @@ class Lexicon:
     roles: np.ndarray
 
     @staticmethod
-    def of(tokens: Tokens, query: Words, languages: list[str]) -> "Lexicon":
-        words, ids = Words.union([tokens.words, query, _COMMON if "english" in languages else Words.of([])])
+    def of(tokens: Tokens, query: Words, languages: list[str], from_web: bool = False) -> "Lexicon":
+        common_words = (WEB_WORDS if from_web else GENERAL_WORDS) if "english" in languages else []
+        words, ids = Words.union([tokens.words, query, Words.of(common_words)])
         stems, asked, common = map(_stems(words, languages[0]).take, ids)
         by_stem = np.full(len(words), CONTENT, np.int8)
-        by_stem[common], by_stem[asked] = COMMON, ASKED
+        by_stem[common], by_stem[asked] = COMMON, QUERY
         roles = by_stem[stems]
         roles[(roles == CONTENT) & (np.diff(tokens.words.offsets) == 1)] = COMMON
         if len(languages) > 1:
-            roles[(roles != ASKED) & is_stop_word(tokens.words, languages[1:])] = STOP
+            roles[(roles != QUERY) & is_stop_word(tokens.words, languages[1:])] = STOP
         roles[is_stop_word(tokens.words, languages[:1])] = STOP
         roles[tokens.ids[(tokens.kinds == PUNCTUATION) | (tokens.kinds == SYMBOL)]] = STOP
         # A stop word shares its stem with no other word: "being" is no bee.
@@ -65,12 +65,12 @@ def count_terms(tokens: Tokens, lexicon: Lexicon, short: bool) -> tuple[Rows, np
     blocks = [_part(tokens, first, first + _DOCUMENTS_A_TASK) for first in firsts]
     found = in_threads(lambda block: _pairs(block, lexicon, short), blocks)
     keys = np.sort(np.concatenate([keys for _, keys in found]))
-    keys = keys[changes(keys)]
+    keys = keys[run_starts(keys)]
     pairs, width = Keys(keys), len(weights) + len(keys)
 
     def count(block: Tokens, ends: np.ndarray, own_keys: np.ndarray) -> Rows:
         roles, terms, bounds = lexicon.roles.take(block.ids), lexicon.stems.take(block.ids), block.bounds
-        places = np.flatnonzero(roles > ASKED if short else (roles != ASKED) & (block.kinds != PUNCTUATION))
+        places = np.flatnonzero(roles > QUERY if short else (roles != QUERY) & (block.kinds != PUNCTUATION))
         terms = np.insert(terms.take(places), np.searchsorted(places, ends), pairs.find(own_keys, len(weights)))
         bounds = np.searchsorted(places, bounds) + np.searchsorted(ends, bounds)
         counts = sparse.csr_array((np.ones(len(terms)), terms, bounds.astype(np.int32)), (len(bounds) - 1, width))
@@ -84,11 +84,11 @@ def count_terms(tokens: Tokens, lexicon: Lexicon, short: bool) -> tuple[Rows, np
 def without_likely_query(counts: Rows, weights: np.ndarray, lexicon: Lexicon) -> tuple[np.ndarray, Lexicon]:
     """Where no query is given, the terms that nearly all documents have are taken for it."""
     everywhere = (counts.column_sums(presence=True) > _EVERYWHERE * len(counts)) & (len(counts) >= _FEWEST_TO_TELL)
-    roles = np.where(everywhere[lexicon.stems], np.minimum(lexicon.roles, ASKED), lexicon.roles)
+    roles = np.where(everywhere[lexicon.stems], np.minimum(lexicon.roles, QUERY), lexicon.roles)
     return weights * ~everywhere, replace(lexicon, roles=roles)
 
 
-def changes(values: np.ndarray) -> np.ndarray:
+def run_starts(values: np.ndarray) -> np.ndarray:
     """Where each run of equal values starts."""
     starts = np.ones(len(values), bool)
     starts[1:] = values[1:] != values[:-1]

@@ -5,7 +5,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import TransformerMixin
 
-from textbayes.clustering.index import LatentIndex
+from textbayes.clustering.latent_index import LatentIndex
 from textbayes.errors import TextBayesError, whole_number
 from textbayes.estimators.base import TextEstimator
 from textbayes.messages import listed

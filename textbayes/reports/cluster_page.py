@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from textbayes.clustering.clusters import Cluster, Clustering
-from textbayes.clustering.layout import flatten
+from textbayes.clustering.tsne import flatten
 from textbayes.reports.clusters import heading, later_copies, overview
 from textbayes.reports.page import render
 from textbayes.reports.terminal import excerpt

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import pdist, squareform
 
-from textbayes.clustering.layout import flatten
+from textbayes.clustering.tsne import flatten
 
 
 def test_neighbours_stay_neighbours_without_overlapping():
