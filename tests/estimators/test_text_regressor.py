@@ -131,7 +131,11 @@ def test_the_file_holds_no_document(tmp_path):
         lambda line: {"level": "5"},
         lambda line: {"scaling": dataclasses.replace(line.scaling, low=np.zeros(3))},
         lambda line: {"weighting": dataclasses.replace(line.weighting, scale=None)},
-        lambda line: {"weighting": line.weighting.select([0]), "weights": np.ones(3), "doubts": np.ones(3)},
+        lambda line: {
+            "weighting": dataclasses.replace(line.weighting, scale=line.weighting.scale[:1]),
+            "weights": np.ones(3),
+            "doubts": np.ones(3),
+        },
     ],
 )
 def test_a_damaged_file_is_refused(model, tmp_path, damage):

@@ -48,7 +48,7 @@ def test_relative_smoothing_gives_each_class_pseudo_counts_in_proportion_to_its_
     sample = Sample.of_matrix(Rows.of([[3, 3, 0], [0, 1, 1]]), np.array([0, 1]), np.ones(2), 2)
     table = Multinomial(sample.sums(sample.weighting("counts")), np.array([1.0]), True).table
     theta = np.array([[4.5, 4.5, 1.5], [0.5, 1.5, 1.5]]) / [[10.5], [3.5]]
-    assert softmax(table.dense(np.arange(3)), axis=1) == pytest.approx(theta.T / theta.sum(axis=0)[:, None])
+    assert softmax(table.cells.dense() + table.base, axis=1) == pytest.approx(theta.T / theta.sum(axis=0)[:, None])
 
 
 def test_tables_add_and_contributions_sum_to_the_score():

@@ -8,7 +8,7 @@ import numpy as np
 from textbayes.errors import TextBayesError
 from textbayes.learners.svd import product, truncated_svd, unit_rows
 from textbayes.sparse import Rows
-from textbayes.text.pruning import frequent
+from textbayes.text.pruning import pruned
 from textbayes.text.tokens import Tokenizer
 from textbayes.text.vocabulary import Vocabulary
 from textbayes.text.weighting import Weighting
@@ -34,15 +34,14 @@ class LatentIndex:
         if rank and rank > MOST_DIRECTIONS:
             raise TextBayesError(f"A rank of {rank:,} is over the limit of {MOST_DIRECTIONS:,}.")
         vocabulary, counts, _ = Vocabulary.learn(texts, tokenizer)
-        frequencies = counts.column_sums(presence=True)
-        kept = np.flatnonzero(frequent(frequencies, len(counts), min_df, max_features))
-        if not len(kept):
+        vocabulary, counts, frequencies = pruned(vocabulary, counts, min_df, max_features)
+        if not len(vocabulary):
             raise TextBayesError("The documents have too few words in common. Give more of them, or lower min_df.")
-        weighting = Weighting.fit("tfidf", frequencies[kept], len(counts))
-        rows = weighting.apply(counts.select(kept))
+        weighting = Weighting.fit("tfidf", frequencies, len(counts))
+        rows = weighting.apply(counts)
         values, directions = truncated_svd(rows.csr().copy(), rank or _chosen_rank(len(rows), rows.width))
         points = unit_rows(product(rows.csr(), directions))
-        return LatentIndex(vocabulary.select(kept), weighting, rows, values, directions, points)
+        return LatentIndex(vocabulary, weighting, rows, values, directions, points)
 
     def fold_in(self, texts: Any) -> np.ndarray:
         return np.concatenate(self.vocabulary.map(texts, self._coordinates))

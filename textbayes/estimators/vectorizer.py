@@ -8,7 +8,7 @@ from sklearn.base import TransformerMixin
 from textbayes.errors import TextBayesError
 from textbayes.estimators.base import TextEstimator
 from textbayes.sparse import Rows
-from textbayes.text.pruning import frequent, prunes
+from textbayes.text.pruning import pruned, prunes
 from textbayes.text.tokens import Tokenizer
 from textbayes.text.vocabulary import Vocabulary
 from textbayes.text.weighting import Weighting
@@ -85,10 +85,7 @@ class TextVectorizer(TransformerMixin, TextEstimator):
         vocabulary, counts, _ = Vocabulary.learn(texts, tokenizer)
         frequencies = np.empty(0)
         if self.weighting not in ("counts", "binary") or prunes(self.min_df, self.max_features):
-            frequencies = counts.column_sums(presence=True)
-            kept = np.flatnonzero(frequent(frequencies, len(counts), self.min_df, self.max_features))
-            if len(kept) < len(vocabulary):
-                vocabulary, counts, frequencies = vocabulary.select(kept), counts.select(kept), frequencies[kept]
+            vocabulary, counts, frequencies = pruned(vocabulary, counts, self.min_df, self.max_features)
         if not len(vocabulary):
             raise TextBayesError("The vocabulary is empty: the documents have no words, or min_df leaves none.")
         self.weighting_ = Weighting.fit(self.weighting, frequencies, len(counts))

@@ -27,19 +27,23 @@ register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind
 
 
 def table(rows: int) -> np.ndarray:
-    """Zeros, with each row on one cache line."""
+    """Make a table of lanes that holds zeros, with each row on one cache line."""
     memory = np.zeros((rows + 1) * LANES, np.float32)
     skip = -memory.ctypes.data % 64 // 4
     return memory[skip : skip + rows * LANES].reshape(rows, LANES)
 
 
 def _row(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    """A pointer to a row of a table of lanes."""
     array = context.make_array(signature.args[0])(context, builder, arguments[0])
     return builder.gep(builder.bitcast(array.data, _VECTOR.as_pointer()), [arguments[1]])
 
 
 def _load(typing: Any, array: Any, row: Any) -> Any:
-    return _TYPE(array, types.intp), lambda c, builder, s, a: builder.load(_row(c, builder, s, a), align=4)
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load(_row(context, builder, signature, arguments), align=4)
+
+    return _TYPE(array, types.intp), generate
 
 
 def _store(typing: Any, array: Any, row: Any, value: Any) -> Any:
@@ -51,8 +55,8 @@ def _store(typing: Any, array: Any, row: Any, value: Any) -> Any:
 
 def _every(typing: Any, number: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        lone = builder.insert_element(_VECTOR(ir.Undefined), arguments[0], ir.IntType(32)(0))
-        return builder.shuffle_vector(lone, lone, ir.VectorType(ir.IntType(32), LANES)(None))
+        first_lane = builder.insert_element(_VECTOR(ir.Undefined), arguments[0], ir.IntType(32)(0))
+        return builder.shuffle_vector(first_lane, first_lane, ir.VectorType(ir.IntType(32), LANES)(None))
 
     return _TYPE(types.float32), generate
 
@@ -75,12 +79,15 @@ def _log(typing: Any, value: Any) -> Any:
         series = builder.fmul(_VECTOR([_LOG_SERIES[-1]] * LANES), t)
         for coefficient in reversed(_LOG_SERIES[:-1]):
             series = builder.fmul(builder.fadd(series, _VECTOR([coefficient] * LANES)), t)
-        return builder.fadd(builder.fmul(builder.sitofp(exponent, _VECTOR), _VECTOR([np.log(2)] * LANES)), series)
+        log_of_power = builder.fmul(builder.sitofp(exponent, _VECTOR), _VECTOR([np.log(2)] * LANES))
+        return builder.fadd(log_of_power, series)
 
     return _TYPE(_TYPE), generate
 
 
 def _binary(build: Callable[[Any, Any, Any], Any]) -> Any:
+    """An intrinsic of two vectors, whose instructions `build` emits."""
+
     def operation(typing: Any, a: Any, b: Any) -> Any:
         return _TYPE(_TYPE, _TYPE), lambda context, builder, signature, arguments: build(builder, *arguments)
 
@@ -88,18 +95,22 @@ def _binary(build: Callable[[Any, Any, Any], Any]) -> Any:
 
 
 def _define(symbol: Any, operation: Any) -> None:
+    """Make the operator `symbol` apply `operation` to two vectors."""
     overload(symbol, inline="always")(lambda a, b: (lambda a, b: operation(a, b)) if a == b == _TYPE else None)
 
 
 load: Any = intrinsic(_load)
+"""`load(table, row)` reads a row as a vector."""
 store: Any = intrinsic(_store)
+"""`store(table, row, vector)` writes a row."""
 every: Any = intrinsic(_every)
-"""A number in every lane."""
+"""`every(number)` is the vector with that number in every lane."""
 nonzero: Any = intrinsic(_nonzero)
-"""Whether any lane is not 0."""
+"""`nonzero(vector)` is whether any lane is not 0."""
 log: Any = intrinsic(_log)
-"""The natural logarithm of positive numbers, to 1e-5: y = 2^e (1 + t), with a polynomial in t."""
+"""`log(vector)` is the natural logarithm of positive numbers, to 1e-5. It writes y as 2^e (1 + t)."""
 larger = _binary(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
+"""`larger(a, b)` is the maximum in each lane."""
 
 _define(operator.add, _binary(ir.IRBuilder.fadd))
 _define(operator.sub, _binary(ir.IRBuilder.fsub))

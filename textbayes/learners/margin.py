@@ -7,6 +7,7 @@ A weight's prior variance is 1 - ratios + ratios * r^2, where r is the feature's
 the class and the rest. `ratios` = 0 is the plain SVM, and 1 scales features by r as Wang and Manning (2012) do.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -21,19 +22,23 @@ _NEGLIGIBLE = 1e-3
 
 
 class Margin(NamedTuple):
+    """The fitted weights, and their cross-validated scores."""
+
     table: WeightTable
     held_out: np.ndarray
-    """For the rows asked for: scores from the fit that left out the row's fold."""
+    """The scores of the held-out rows, each from the fit that left out the row's fold."""
 
 
 def fold_count(sizes: np.ndarray) -> int:
-    """Four folds, and as many more as fill the lanes that those take, for classes with `sizes` documents.
+    """Choose the number of folds for classes with `sizes` documents: four, or more if their lanes are free anyway.
 
     There are no more folds than a typical class has documents. Otherwise the class that a fold takes a document
     from is the one left smaller than the others, and its held-out scores are too low.
     """
     problems = len(sizes) if len(sizes) > 2 else 1
-    return int(np.clip(np.median(sizes), 2, -(-5 * problems // LANES) * LANES // problems - 1))
+    lanes_taken = math.ceil(5 * problems / LANES) * LANES  # Four folds, and the fit on all the rows.
+    most = lanes_taken // problems - 1
+    return int(np.clip(np.median(sizes), 2, most))
 
 
 def fit_margin(
@@ -42,7 +47,7 @@ def fit_margin(
     weights: np.ndarray,
     n_classes: int,
     folds: np.ndarray,
-    probes: np.ndarray,
+    held_out_rows: np.ndarray,
     *,
     queries: Rows | None = None,
     cost: float = 1.0,
@@ -51,48 +56,60 @@ def fit_margin(
 ) -> Margin:
     """Fit on the rows whose label isn't -1. `values` should have rows of unit length, such as tf-idf.
 
-    `folds` is from `Sample.folds`. With no `probes`, only the full fit is made. With two classes, the first scores 0.
-    `queries` are the values to score the probes on, if not their own.
+    `folds` gives each row's fold. With no `held_out_rows`, only the fit on all the rows is made. `queries` are the
+    values to score the held-out rows on, if not their own. With two classes, the first scores 0.
     """
-    queries = values.take(probes) if queries is None else queries
-    if len(queries) != len(probes) or queries.width != values.width or len(labels) != len(values):
+    queries = values.take(held_out_rows) if queries is None else queries
+    if len(queries) != len(held_out_rows) or queries.width != values.width or len(labels) != len(values):
         raise ValueError("The labels or queries don't fit the values.")
     classes = np.arange(n_classes) if n_classes > 2 else np.array([1])
-    fits = np.r_[-1, np.unique(folds[probes])]
-    lane_fold, lane_class = np.repeat(fits, len(classes)), np.tile(classes, len(fits))
-    rows, shuffle = np.flatnonzero(labels >= 0), np.random.default_rng(0)
+    fits = np.r_[-1, np.unique(folds[held_out_rows])]  # Each fit leaves out one fold, and -1 leaves out none.
+    lane_folds, lane_classes = np.repeat(fits, len(classes)), np.tile(classes, len(fits))
+    rows = np.flatnonzero(labels >= 0)
+    shuffle = np.random.default_rng(0)
     visits = np.stack([shuffle.permutation(rows) for _ in range(epochs)])
-    data, ridge = values.values.astype(np.float32), (0.5 / (cost * weights)).astype(np.float32)
-    held_out, offset, zeros = np.zeros((len(probes), n_classes)), np.zeros(n_classes), np.zeros(n_classes)
+    data = values.values.astype(np.float32)
+    ridge = (0.5 / (cost * weights)).astype(np.float32)
+    held_out = np.zeros((len(held_out_rows), n_classes))
+    offset, zeros = np.zeros(n_classes), np.zeros(n_classes)
 
     def solve(first: int) -> WeightTable | None:
-        fold, label = lane_fold[first : first + LANES], lane_class[first : first + LANES]
-        signs, used = lanes.table(len(values)), slice(len(fold))
-        signs[:, used] = (labels[:, None] == label) * np.int8(2) - np.int8(1)
-        signs[:, used] *= (folds[:, None] != fold) & (labels[:, None] >= 0)
+        """Solve one vector of problems, and return the weights of those that leave out no fold."""
+        fold, label = lane_folds[first : first + LANES], lane_classes[first : first + LANES]
+        signs = lanes.table(len(values))
+        signs[:, : len(fold)] = (labels[:, None] == label) * np.int8(2) - np.int8(1)
+        signs[:, : len(fold)] *= (folds[:, None] != fold) & (labels[:, None] >= 0)
         w, variance = lanes.table(values.width + 1), lanes.table(values.width + 1)
         if ratios:
             _count_ratios(values.indptr, values.indices, signs, w, variance)
             np.log(variance, out=variance)
         _descend(values.indptr, values.indices, data, signs, ridge, rows, visits, float(ratios), variance, w)
+
         for hidden in np.unique(fold[fold >= 0]):
-            mine = np.flatnonzero(folds[probes] == hidden)
-            scores = _score(queries.indptr, queries.indices, queries.values, mine, w)
-            held_out[mine[:, None], label[fold == hidden]] = scores[:, np.flatnonzero(fold == hidden)]
-        if not (full := np.count_nonzero(fold < 0)):
+            in_fold = np.flatnonzero(folds[held_out_rows] == hidden)
+            scores = _score(queries.indptr, queries.indices, queries.values, in_fold, w)
+            held_out[in_fold[:, None], label[fold == hidden]] = scores[:, np.flatnonzero(fold == hidden)]
+        full = np.count_nonzero(fold < 0)
+        if not full:
             return None
         offset[label[:full]] = w[-1, :full]
-        return WeightTable(Rows.from_arrays(_sparse(w[:-1], label[:full].copy()), n_classes), zeros, zeros)
+        cells = Rows.from_arrays(_sparse(w[:-1], label[:full].copy()), n_classes)
+        return WeightTable(cells, zeros, zeros)
 
-    blocks = list(filter(None, in_threads(solve, range(0, len(lane_fold), LANES))))
-    return Margin(WeightTable(WeightTable.sum(blocks, np.ones(len(blocks))).cells, zeros, offset), held_out)
+    solved = in_threads(solve, range(0, len(lane_folds), LANES))
+    blocks = [block for block in solved if block is not None]
+    cells = WeightTable.sum(blocks, np.ones(len(blocks))).cells
+    return Margin(WeightTable(cells, zeros, offset), held_out)
 
 
 @kernel
 def _count_ratios(
     indptr: np.ndarray, indices: np.ndarray, signs: np.ndarray, spare: np.ndarray, out: np.ndarray
 ) -> None:
-    """How much more often each feature is in the class than in the rest, smoothed in proportion to their sizes."""
+    """Write into `out` how much more often each feature is in the class than in the rest.
+
+    Each side is smoothed in proportion to its size. `spare` is working memory, and holds zeros before and after.
+    """
     zero, one, two = every(0), every(1), every(2)
     inside = outside = one
     for d in range(len(signs)):
@@ -115,7 +132,10 @@ def _descend(
     indptr: np.ndarray, indices: np.ndarray, values: np.ndarray, signs: np.ndarray, ridge: np.ndarray,
     rows: np.ndarray, visits: np.ndarray, ratios: float, variance: np.ndarray, w: np.ndarray,
 ) -> None:  # fmt: skip
-    """Solve into `w`, whose last row is the intercept. A sign of 0 hides a row. `variance` comes in holding r."""
+    """Run dual coordinate descent, and write the weights into `w`, whose last row is the intercept.
+
+    A row with the sign 0 is left out of that lane's problem. `variance` holds the log-count ratios r on entry.
+    """
     alpha, curvature = np.empty(signs.shape, np.float32), np.empty(signs.shape, np.float32)
     zero = intercept = every(0)
     for feature in range(len(variance)):
@@ -147,6 +167,7 @@ def _descend(
 
 @kernel
 def _score(indptr: np.ndarray, indices: np.ndarray, values: np.ndarray, rows: np.ndarray, w: np.ndarray) -> np.ndarray:
+    """The scores of these `rows` in every lane."""
     scores = np.empty((len(rows), LANES), np.float32)
     for i in range(len(rows)):
         score = load(w, len(w) - 1)
@@ -158,6 +179,7 @@ def _score(indptr: np.ndarray, indices: np.ndarray, values: np.ndarray, rows: np
 
 @kernel
 def _sparse(w: np.ndarray, classes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The CSR arrays of the weights that aren't negligible. Lane i holds those of `classes[i]`."""
     starts = np.empty(len(w) + 1, np.int64)
     columns = np.empty(len(w) * len(classes) + 1, np.int32)
     weights = np.empty(len(columns))

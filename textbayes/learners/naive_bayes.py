@@ -24,7 +24,7 @@ class LeftOut(NamedTuple):
     """Documents to score as if the model had never seen them or their copies."""
 
     values: Rows
-    """What each document put into the sums, at weight 1."""
+    """The feature values that each document added to the sums, before its weight."""
     query: Rows
     """The same entries, with the values to score: 0 for a feature that would be unknown without the document."""
     removed: Rows
@@ -40,11 +40,12 @@ class Bayes(ABC):
 
     @property
     @abstractmethod
-    def table(self) -> WeightTable: ...
+    def table(self) -> WeightTable:
+        """The weights that score a document."""
 
     @abstractmethod
     def left_out(self, documents: LeftOut) -> np.ndarray:
-        """Documents by classes: the scores that refitting without each document would give it."""
+        """Return the scores, documents by classes, that refitting without each document would give it."""
 
     def validate(self) -> None:
         require_array(self.alpha, np.float64, (None,))
@@ -53,9 +54,11 @@ class Bayes(ABC):
 
     @cached_property
     def _alphas(self) -> np.ndarray:
+        """Each feature's pseudo-count."""
         return np.broadcast_to(self.alpha, len(self.sums.cells)).copy()
 
     def _cell_alphas(self) -> np.ndarray:
+        """The pseudo-count of each cell of the sums, or the one that all share."""
         return self.alpha if len(self.alpha) == 1 else self.sums.cells.spread(self.alpha)
 
 
@@ -74,28 +77,33 @@ class Multinomial(Bayes):
         cells = self.sums.cells
         ratios = cells.values / self._cell_alphas()
         if self.relative:
-            ratios /= self._shares.take(cells.indices)
-        base = np.log(self._shares / self._totals)
+            ratios /= self._alpha_scales.take(cells.indices)
+        base = np.log(self._alpha_scales / self._totals)
         return WeightTable(cells.with_values(np.log1p(ratios, out=ratios)), base, np.zeros(cells.width))
 
     def left_out(self, documents: LeftOut) -> np.ndarray:
         values, query, removed = documents
-        rows, classes = removed.spread(np.arange(len(removed))), removed.indices
-        own = _in_own_classes(documents, self.sums, self._alphas, self._shares, False)
-        floor = self._shares[classes] * self._alphas.sum()
+        rows = removed.spread(np.arange(len(removed)))
+        classes = removed.indices
+        own = _in_own_classes(documents, self.sums, self._alphas, self._alpha_scales, False)
+        floor = self._alpha_scales[classes] * self._alphas.sum()
         totals = np.maximum(self._totals[classes] - removed.values * values.row_sums()[rows], floor)
         scores = self.table.scores(query)
-        scores[rows, classes] = own + query.row_sums()[rows] * np.log(self._shares[classes] / totals)
+        scores[rows, classes] = own + query.row_sums()[rows] * np.log(self._alpha_scales[classes] / totals)
         return scores
 
     @cached_property
-    def _shares(self) -> np.ndarray:
+    def _alpha_scales(self) -> np.ndarray:
+        """a_c."""
         mass = self.sums.by_class
-        return np.maximum(mass / mass.mean(), 1e-6) if self.relative and mass.any() else np.ones(len(mass))
+        if self.relative and mass.any():
+            return np.maximum(mass / mass.mean(), 1e-6)
+        return np.ones(len(mass))
 
     @cached_property
     def _totals(self) -> np.ndarray:
-        return self.sums.by_class + self._shares * self._alphas.sum()
+        """The denominator of each class's theta."""
+        return self.sums.by_class + self._alpha_scales * self._alphas.sum()
 
 
 class Complement(Bayes):
@@ -105,14 +113,14 @@ class Complement(Bayes):
     def table(self) -> WeightTable:
         cells = self.sums.cells
         others = np.maximum(cells.spread(self.sums.by_feature) - cells.values, 0) + self._cell_alphas()
-        return WeightTable(
-            cells.with_values(np.log1p(cells.values / others)), np.log(self._totals), np.zeros(cells.width)
-        )
+        weights = cells.with_values(np.log1p(cells.values / others))
+        return WeightTable(weights, np.log(self._totals), np.zeros(cells.width))
 
     def left_out(self, documents: LeftOut) -> np.ndarray:
         values, query, removed = documents
-        cells, scores, own = self.sums.cells, np.zeros((len(values), removed.width)), removed.dense()
-        by_feature, alphas, all_removed = self.sums.by_feature, self._alphas, removed.row_sums()
+        cells, by_feature, alphas = self.sums.cells, self.sums.by_feature, self._alphas
+        own, all_removed = removed.dense(), removed.row_sums()
+        scores = np.zeros((len(values), removed.width))
         values.in_blocks(
             lambda a, b: _complement(
                 values.indptr[a : b + 1], values.indices, values.values, query.values, own[a:b], all_removed[a:b],
@@ -124,6 +132,7 @@ class Complement(Bayes):
 
     @cached_property
     def _totals(self) -> np.ndarray:
+        """The denominator of each class's weights."""
         return self.sums.by_class.sum() - self.sums.by_class + self._alphas.sum()
 
 
@@ -137,7 +146,8 @@ class Bernoulli(Bayes):
         cells, sizes, alpha = self.sums.cells, self.sums.sizes, self.alpha[0]
         size = sizes.take(cells.indices)
         absent = np.log((np.maximum(size - cells.values, 0) + alpha) / (size + alpha))
-        offset = cells.with_values(absent).column_sums() + len(cells) * np.log((sizes + alpha) / (sizes + 2 * alpha))
+        absent_if_unseen = np.log((sizes + alpha) / (sizes + 2 * alpha))
+        offset = cells.with_values(absent).column_sums() + len(cells) * absent_if_unseen
         gains = np.log1p(cells.values / alpha) - absent
         return WeightTable(cells.with_values(gains), np.log(alpha / (sizes + alpha)), offset)
 
@@ -153,7 +163,8 @@ class Bernoulli(Bayes):
             seen = by_class.data[by_class.indptr[c] : by_class.indptr[c + 1]]
             counts, times = np.unique(np.r_[0, seen], return_counts=True)
             times[0] += len(cells) - len(seen) - 1
-            sizes, which = np.unique(np.maximum(self.sums.sizes[c] - removed.values[mine], 0), return_inverse=True)
+            sizes_without = np.maximum(self.sums.sizes[c] - removed.values[mine], 0)
+            sizes, which = np.unique(sizes_without, return_inverse=True)
             absent = [times @ np.log((np.maximum(size - counts, 0) + alpha) / (size + 2 * alpha)) for size in sizes]
             own[mine] += np.array(absent)[which]
         scores[removed.spread(np.arange(len(removed))), removed.indices] = own
@@ -164,16 +175,17 @@ VARIANTS: dict[str, type[Bayes]] = {"multinomial": Multinomial, "complement": Co
 
 
 def _in_own_classes(
-    documents: LeftOut, sums: ClassSums, alphas: np.ndarray, shares: np.ndarray, bernoulli: bool
+    documents: LeftOut, sums: ClassSums, alphas: np.ndarray, alpha_scales: np.ndarray, bernoulli: bool
 ) -> np.ndarray:
-    """For each entry of `removed`: the part of that class's score that comes from the document's own words."""
+    """For each entry of `removed`, the part of that class's score that comes from the document's own words."""
     values, query, removed = documents
-    cells, own = sums.cells, np.empty(len(removed.values))
+    cells = sums.cells
+    own = np.empty(len(removed.values))
     values.in_blocks(
         lambda a, b: _own(
             values.indptr[a : b + 1], values.indices, values.values, query.values,
             removed.indptr[a : b + 1], removed.indices, removed.values,
-            cells.indptr, cells.indices, cells.values, sums.sizes, alphas, shares, bernoulli, own,
+            cells.indptr, cells.indices, cells.values, sums.sizes, alphas, alpha_scales, bernoulli, own,
         )
     )  # fmt: skip
     return own
@@ -196,8 +208,9 @@ def _own(
     indptr: np.ndarray, indices: np.ndarray, values: np.ndarray, query: np.ndarray,
     bounds: np.ndarray, labels: np.ndarray, weights: np.ndarray,
     starts: np.ndarray, classes: np.ndarray, sums: np.ndarray,
-    sizes: np.ndarray, alphas: np.ndarray, shares: np.ndarray, bernoulli: bool, out: np.ndarray,
+    sizes: np.ndarray, alphas: np.ndarray, alpha_scales: np.ndarray, bernoulli: bool, out: np.ndarray,
 ) -> None:  # fmt: skip
+    """Fill `out` for `_in_own_classes`, given the CSR arrays of `values`, `removed` and the sums."""
     for d in range(len(indptr) - 1):
         for r in range(bounds[d], bounds[d + 1]):
             c, weight, total = labels[r], weights[r], 0.0
@@ -207,11 +220,12 @@ def _own(
                 cell, span = starts[w], starts[w + 1] - starts[w]
                 if span == len(sizes):
                     cell, span = cell + c, 1
-                while span > 1:
+                while span > 1:  # A binary search for class c among the feature's cells.
                     cell += span // 2 * (classes[cell + span // 2] <= c)
                     span -= span // 2
                 count = sums[cell] if span and classes[cell] == c else 0.0
-                rest, alpha = max(count - weight * values[k], 0.0), alphas[w] * shares[c]
+                rest = max(count - weight * values[k], 0.0)
+                alpha = alphas[w] * alpha_scales[c]
                 if bernoulli:
                     # The caller adds every word as absent with its full count; that term is taken back here.
                     seen = rest if query[k] else max(sizes[c] - weight - rest, 0.0)
@@ -227,6 +241,7 @@ def _complement(
     removed: np.ndarray, starts: np.ndarray, classes: np.ndarray, sums: np.ndarray, by_feature: np.ndarray,
     alphas: np.ndarray, out: np.ndarray,
 ) -> None:  # fmt: skip
+    """Add to `out` each document's complement weights, with the document taken out of the sums."""
     for d in range(len(out)):
         for k in range(indptr[d], indptr[d + 1]):
             _look_ahead(indices, k, starts, classes, sums, by_feature)

@@ -14,7 +14,7 @@ _NEGLIGIBLE = 1e-6
 
 
 def truncated_svd(matrix: sparse.csr_array, rank: int, *, passes: int = 4) -> tuple[np.ndarray, np.ndarray]:
-    """The largest singular values s of `matrix` = U diag(s) V', and V as float32, terms by directions.
+    """Return the largest singular values s of `matrix` = U diag(s) V', and V as float32, terms by directions.
 
     Documents, old or new, have the coordinates `product(rows, V)`. There are fewer than `rank` directions if the
     matrix has no more. A large matrix gets `passes` rounds of randomised subspace iteration (Halko, Martinsson and
@@ -29,12 +29,14 @@ def truncated_svd(matrix: sparse.csr_array, rank: int, *, passes: int = 4) -> tu
 
 
 def product(matrix: sparse.csr_array, dense: np.ndarray) -> np.ndarray:
-    """`matrix @ dense` in float32, on all cores."""
+    """Compute `matrix @ dense` in float32, on all cores."""
     rows, width = matrix.shape
     if width != len(dense):
         raise ValueError(f"Shapes {matrix.shape} and {dense.shape} can't be multiplied.")
-    indptr, indices = matrix.indptr.astype(np.int64, copy=False), matrix.indices.astype(np.int32, copy=False)
-    values, dense = matrix.data.astype(np.float32, copy=False), np.ascontiguousarray(dense, np.float32)
+    indptr = matrix.indptr.astype(np.int64, copy=False)
+    indices = matrix.indices.astype(np.int32, copy=False)
+    values = matrix.data.astype(np.float32, copy=False)
+    dense = np.ascontiguousarray(dense, np.float32)
     out = np.zeros((rows, dense.shape[1]), np.float32)
 
     def fill(start: int) -> None:
@@ -46,12 +48,13 @@ def product(matrix: sparse.csr_array, dense: np.ndarray) -> np.ndarray:
 
 
 def unit_rows(points: np.ndarray) -> np.ndarray:
-    """Each row scaled to length 1. A row of zeros stays so."""
+    """Scale each row to length 1. A row of zeros stays so."""
     lengths = np.sqrt(np.einsum("ij,ij->i", points, points))
     return points / np.where(lengths > 0, lengths, 1)[:, None]
 
 
 def _exact(matrix: sparse.csr_array, rank: int) -> tuple[np.ndarray, np.ndarray]:
+    """Decompose the smaller of the two Gram matrices."""
     if matrix.shape[0] < matrix.shape[1]:
         values, left = _spectrum((matrix @ matrix.T).toarray(), rank)
         return values, (matrix.T @ (left / values)).astype(np.float32)
@@ -62,7 +65,8 @@ def _exact(matrix: sparse.csr_array, rank: int) -> tuple[np.ndarray, np.ndarray]
 def _randomised(matrix: sparse.csr_array, rank: int, passes: int) -> tuple[np.ndarray, np.ndarray]:
     transposed = matrix.T.tocsr()
     size = rank + _SPARE_DIRECTIONS
-    terms = product(transposed, np.random.default_rng(0).standard_normal((matrix.shape[0], size), np.float32))
+    documents = np.random.default_rng(0).standard_normal((matrix.shape[0], size), np.float32)
+    terms = product(transposed, documents)
     for _ in range(passes):
         documents = product(matrix, terms)
         lengths, axes = _spectrum(_gram(documents), size)
@@ -72,7 +76,7 @@ def _randomised(matrix: sparse.csr_array, rank: int, passes: int) -> tuple[np.nd
 
 
 def _gram(tall: np.ndarray) -> np.ndarray:
-    """tall' tall, in float64 because it squares the condition number."""
+    """The Gram matrix tall' tall. It is summed in float64, because it squares the condition number."""
     blocks = (tall[start : start + _ROWS_A_TASK].astype(np.float64) for start in range(0, len(tall), _ROWS_A_TASK))
     return sum((block.T @ block for block in blocks), np.zeros((tall.shape[1], tall.shape[1])))
 

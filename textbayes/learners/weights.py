@@ -25,13 +25,13 @@ class WeightTable:
 
     @staticmethod
     def from_dense(weights: np.ndarray, offset: np.ndarray | None = None) -> "WeightTable":
-        """From features-by-classes `weights`. Zeros take no room."""
+        """Make a table of dense `weights`, features by classes. Zeros take no room."""
         zeros = np.zeros(weights.shape[1])
         return WeightTable(Rows.from_dense(weights), zeros, zeros if offset is None else offset)
 
     @staticmethod
     def sum(tables: Sequence["WeightTable"], weights: np.ndarray) -> "WeightTable":
-        """The one table that scores as the weighted sum of `tables` does."""
+        """Return the one table that scores as the weighted sum of `tables` does."""
         cells = tables[0].cells.with_values(weights[0] * tables[0].cells.values)
         for table, weight in zip(tables[1:], weights[1:], strict=True):
             other = table.cells
@@ -40,12 +40,15 @@ class WeightTable:
             if other.indices is cells.indices:
                 cells.values += weight * other.values
             else:
-                both = cells.indptr, cells.indices, cells.values, other.indptr, other.indices, weight * other.values
-                cells = Rows.from_arrays(_merge(*both), cells.width)
-        return WeightTable(cells, weights @ [t.base for t in tables], weights @ [t.offset for t in tables])
+                added = weight * other.values
+                merged = _merge(cells.indptr, cells.indices, cells.values, other.indptr, other.indices, added)
+                cells = Rows.from_arrays(merged, cells.width)
+        base = weights @ [table.base for table in tables]
+        offset = weights @ [table.offset for table in tables]
+        return WeightTable(cells, base, offset)
 
     def compact(self, negligible: float) -> "WeightTable":
-        """Without the cells smaller than `negligible`, and the rest rounded so that each is saved in two bytes."""
+        """Drop the cells smaller than `negligible`, and round the rest so that each is saved in two bytes."""
         cells = self.cells
         kept = np.flatnonzero(np.abs(cells.values) >= negligible)
         values = np.clip(cells.values.take(kept), -6e4, 6e4).astype(np.float16).astype(float)
@@ -53,8 +56,10 @@ class WeightTable:
         return WeightTable(rows, self.base, self.offset)
 
     def scores(self, values: Rows) -> np.ndarray:
+        """Return the scores of these feature `values`, documents by classes."""
         self._check(values)
-        cells, scores = self.cells, np.empty((len(values), len(self.base)))
+        cells = self.cells
+        scores = np.empty((len(values), len(self.base)))
         values.in_blocks(
             lambda first, stop: _scores(
                 values.indptr[first : stop + 1], values.indices, values.values,
@@ -64,16 +69,12 @@ class WeightTable:
         return scores
 
     def contributions(self, values: Rows, direction: np.ndarray) -> np.ndarray:
-        """What each entry of `values` adds to `(scores * direction).sum(axis=1)`."""
+        """Return what each entry of `values` adds to `(scores * direction).sum(axis=1)`."""
         self._check(values)
         direction = np.ascontiguousarray(np.broadcast_to(direction, (len(values), len(self.base))), float).copy()
         cells = self.cells
         sums = _projected(values.indptr, values.indices, cells.indptr, cells.indices, cells.values, direction)
         return values.values * (sums + values.spread(direction @ self.base))
-
-    def dense(self, features: np.ndarray) -> np.ndarray:
-        """The weights of these features, by classes."""
-        return self.cells.take(features).dense() + self.base
 
     def validate(self) -> None:
         require_array(self.base, np.float64, (self.cells.width,))
@@ -118,6 +119,7 @@ def _projected(
     indptr: np.ndarray, indices: np.ndarray, starts: np.ndarray, classes: np.ndarray, weights: np.ndarray,
     direction: np.ndarray,
 ) -> np.ndarray:  # fmt: skip
+    """For each entry, the dot product of its feature's cells with its document's `direction`."""
     sums = np.zeros(len(indices))
     for d in range(len(direction)):
         for k in range(indptr[d], indptr[d + 1]):
@@ -131,6 +133,7 @@ def _merge(
     starts_a: np.ndarray, classes_a: np.ndarray, a: np.ndarray, starts_b: np.ndarray, classes_b: np.ndarray,
     b: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:  # fmt: skip
+    """Add two CSR matrices whose rows are sorted, keeping them sorted."""
     starts = np.empty(len(starts_a), np.int64)
     classes = np.empty(len(a) + len(b), np.int32)
     sums = np.empty(len(classes))

@@ -16,15 +16,16 @@ _ODD = np.uint64(0xD6E8FEB86659FD93)
 
 
 def originals(tokens: Tokens) -> np.ndarray:
-    """For each document, the earlier one that it is a copy of, or else itself. One without words is no copy.
+    """Return for each document the earlier one that it is a copy of, or else the document itself.
 
-    A copy resembles its original directly, so a chain of small edits does not join documents that differ.
+    A copy resembles its original directly, so a chain of small edits does not join documents that differ. A document
+    without words is no copy.
     """
     return originals_of_runs(tokens.words.hashes(), tokens.ids, tokens.kinds, tokens.bounds)
 
 
 def originals_of_runs(words: np.ndarray, ids: np.ndarray, kinds: np.ndarray, bounds: np.ndarray) -> np.ndarray:
-    """`originals` of any runs of `ids`, laid out as in `Tokens`. `words` holds 64 bits for each id."""
+    """Find the `originals` among any runs of `ids`, laid out as in `Tokens`. `words` holds a hash for each id."""
     count = len(bounds) - 1
     multipliers = np.random.default_rng(0).integers(1 << 32, size=_HASHES, dtype=np.uint32) | np.uint32(1)
     signatures = np.full((count, _HASHES), 0xFFFFFFFF, np.uint32)
@@ -35,7 +36,8 @@ def originals_of_runs(words: np.ndarray, ids: np.ndarray, kinds: np.ndarray, bou
 
     in_threads(sign, range(0, count, _DOCUMENTS_A_TASK))
     found = np.arange(count)
-    _match(signatures, np.full((_HASHES // _BAND, 3 * count), -1, np.int32), found)
+    buckets = np.full((_HASHES // _BAND, 3 * count), -1, np.int32)
+    _match(signatures, buckets, found)
     return found
 
 
@@ -43,7 +45,10 @@ def originals_of_runs(words: np.ndarray, ids: np.ndarray, kinds: np.ndarray, bou
 def _sign(
     words: np.ndarray, ids: np.ndarray, kinds: np.ndarray, bounds: np.ndarray, multipliers: np.ndarray, out: np.ndarray
 ) -> None:
-    """The least value of each hash function over a document's word pairs. Two agree with the Jaccard probability."""
+    """Write each document's MinHash signature: the least value of each hash function over its word pairs.
+
+    The chance that two documents agree on a value is the Jaccard index of their pairs.
+    """
     for d in range(len(out)):
         least, previous = out[d], np.uint64(1)
         for i in range(bounds[d], bounds[d + 1]):
@@ -57,7 +62,10 @@ def _sign(
 
 @kernel
 def _match(signatures: np.ndarray, buckets: np.ndarray, found: np.ndarray) -> None:
-    """A bucket holds the latest original whose band hashed to it, so a document meets one candidate a band."""
+    """Write each document's original into `found`.
+
+    A bucket holds the latest original whose band hashed to it, so a document is compared with one candidate a band.
+    """
     slots = np.empty(len(buckets), np.int64)
     for d in range(len(signatures)):
         own = signatures[d]

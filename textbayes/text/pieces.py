@@ -7,23 +7,28 @@ from textbayes.text.words import Words
 
 
 def pieces_of(words: Words, shortest: int, longest: int) -> tuple[Words, np.ndarray, np.ndarray]:
-    """The distinct pieces of `words`, and `ids` and `bounds`: word i has the pieces `ids[bounds[i]:bounds[i + 1]]`.
+    """Return the distinct pieces of `words`, and `ids` and `bounds` that say which word has which.
 
-    A word is padded with a space on each side, which counts as a character. A piece that is the whole padded word is
-    left out, since the word is a feature already.
+    Word i has the pieces `ids[bounds[i]:bounds[i + 1]]`. A word is padded with a space on each side, which counts as a
+    character. A piece that is the whole padded word is left out, since the word is a feature already.
     """
-    padded = np.frombuffer(bytearray(" ".join(["", *words.strings(), "\0" * 8]).encode()), np.uint8)
+    joined = " ".join(["", *words.strings(), "\0" * 8])  # Words are read eight bytes at a time.
+    padded = np.frombuffer(bytearray(joined.encode()), np.uint8)
     starts, ends, bounds = _spans(padded, len(words), shortest, longest)
-    return *Words.distinct(padded, starts, ends), bounds
+    pieces, ids = Words.distinct(padded, starts, ends)
+    return pieces, ids, bounds
 
 
 def piece_name(piece: str) -> str:
-    """As a pattern: `un*` starts a word, `*ing` ends one, and `*fund*` is inside one."""
-    return ("" if piece[0] == " " else "*") + piece.strip(" ") + ("" if piece[-1] == " " else "*")
+    """Write a piece as a pattern: `un*` starts a word, `*ing` ends one, and `*fund*` is inside one."""
+    before = "" if piece.startswith(" ") else "*"
+    after = "" if piece.endswith(" ") else "*"
+    return before + piece.strip(" ") + after
 
 
 @kernel
 def _spans(padded: np.ndarray, count: int, shortest: int, longest: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The first and stop byte of each piece of the `count` words in `padded`, and each word's bounds among them."""
     starts = np.empty((len(padded) + count) * (longest - shortest + 1), np.uint32)
     ends = np.empty(len(starts), np.uint32)
     bounds = np.empty(count + 1, np.int64)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from textbayes.errors import TextBayesError
+from textbayes.labels import is_missing
 from textbayes.messages import note
 from textbayes.sparse import Rows, bounds_of
 from textbayes.text.tokens import Tokenizer, Tokens
@@ -18,7 +19,7 @@ _MOST_SPELLINGS = 100_000
 
 
 def seed_lists(seeds: Any) -> dict[Any, list[str]]:
-    """A user's seeds as a list of phrases for each class. One phrase may stand without a list."""
+    """Check a user's seeds, and return a list of phrases for each class. One phrase may stand without a list."""
     if seeds is None:
         return {}
     if not hasattr(seeds, "items"):
@@ -28,7 +29,7 @@ def seed_lists(seeds: Any) -> dict[Any, list[str]]:
         phrases = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
         if hasattr(given, "items") or not all(isinstance(phrase, str) for phrase in phrases):
             raise TextBayesError(f"The seeds of {label!r} must be words or phrases, as in {_EXAMPLE}.")
-        if label is None or label != label or not str(label).strip():
+        if is_missing(label) or not str(label).strip():
             raise TextBayesError(f"The seeds {phrases!r} have no class.")
         lists[label] = list(dict.fromkeys(phrases))
     return lists
@@ -41,36 +42,39 @@ def mentions(
     labelled: Collection[int],
     stem: str | None = None,
 ) -> Rows:
-    """Documents by classes: the sum over the class's `seeds` of log(1 + occurrences) times the seed's idf.
+    """Return how strongly each document mentions each class, as a matrix of documents by classes.
 
-    An English plural or singular of a seed counts half. A seed that occurs nowhere gets a note, and a class that is
-    left with no seed, and isn't one of the `labelled`, is an error. With a `stem` language, stems are compared.
+    A cell is the sum over the class's `seeds` of log(1 + occurrences) times the seed's idf. An English plural or
+    singular of a seed counts half. With a `stem` language, stems are compared. A seed that occurs nowhere gets a note.
+    A class that is left with no seed is an error, unless it is one of the `labelled`.
     """
     phrases = [(c, phrase) for c, given in enumerate(seeds) for phrase in given]
     words = _words_of([phrase for _, phrase in phrases], stem)
     _check_distinct(phrases, words, classes)
     finder = _Finder(tokens.stemmed(stem) if stem else tokens, words)
-    cells, amounts, missing = [np.empty(0, np.int64)], [np.empty(0)], []
+    cells, amounts = [np.empty(0, np.int64)], [np.empty(0)]
+    missing = []
     for number, (c, phrase) in enumerate(phrases):
         exact, *others = finder.documents(number)
         if not len(exact):
             missing.append((c, phrase))
             continue
         documents, place = np.unique(np.concatenate([exact, *others]), return_inverse=True)
-        times = np.bincount(place, np.where(np.arange(len(place)) < len(exact), 1, _OTHER_FORM))
+        is_exact = np.arange(len(place)) < len(exact)
+        times = np.bincount(place, np.where(is_exact, 1, _OTHER_FORM))
         cells.append(documents * len(classes) + c)
         amounts.append(np.log1p(times) * np.log(len(tokens.bounds) / len(documents)))
     found, cell = np.unique(np.concatenate(cells), return_inverse=True)
     documents, columns = np.divmod(found, len(classes))
-    _report(missing, sorted({*range(len(classes))} - {*np.unique(columns).tolist(), *labelled}), classes, tokens)
+    covered = {*np.unique(columns).tolist(), *labelled}
+    _report(missing, [c for c in range(len(classes)) if c not in covered], classes, tokens)
     bounds = bounds_of(np.bincount(documents, minlength=len(tokens.bounds) - 1))
-    return Rows(
-        bounds, columns.astype(np.int32), np.bincount(cell, np.concatenate(amounts)).astype(float), len(classes)
-    )
+    values = np.bincount(cell, np.concatenate(amounts)).astype(float)
+    return Rows(bounds, columns.astype(np.int32), values, len(classes))
 
 
 class _Finder:
-    """Looks phrases up in a run of tokens, each in time that follows how often its first word occurs."""
+    """Finds phrases among tokens. A search takes time in proportion to how often the phrase's first word occurs."""
 
     def __init__(self, tokens: Tokens, phrases: list[list[str]]) -> None:
         self._tokens, self._forms = tokens, []
@@ -88,7 +92,8 @@ class _Finder:
         return [self._search(ids) for ids in self._forms[number]] or [np.empty(0, np.int64)]
 
     def _search(self, ids: np.ndarray) -> np.ndarray:
-        places = self._places[slice(*np.searchsorted(self._firsts, [ids[0], ids[0] + 1]))]
+        start, stop = np.searchsorted(self._firsts, [ids[0], ids[0] + 1])
+        places = self._places[start:stop]
         documents = np.searchsorted(self._tokens.bounds, places, side="right") - 1
         whole = places + len(ids) <= self._tokens.bounds[documents + 1]
         for offset in range(1, len(ids)):
@@ -121,12 +126,14 @@ def _forms(word: str) -> list[str]:
     if len(word) < 3 or not word.isascii():
         return [word]
     if word.endswith("s") and not word.endswith("ss"):
-        return [word, word[:-3] + "y" if word.endswith("ies") else word[:-1]] if len(word) > 3 else [word]
+        singular = word[:-3] + "y" if word.endswith("ies") else word[:-1]
+        return [word, singular] if len(word) > 3 else [word]
     return [word, word + "s", word[:-1] + "ies" if word.endswith("y") else word + "es"]
 
 
-def _report(missing: list[tuple[int, str]], bare: list[int], classes: Sequence[Any], tokens: Tokens) -> None:
-    if not missing and not bare:
+def _report(missing: list[tuple[int, str]], uncovered: list[int], classes: Sequence[Any], tokens: Tokens) -> None:
+    """Note the `missing` seeds, or refuse if there are `uncovered` classes, which have neither a seed nor a label."""
+    if not missing and not uncovered:
         return
     from difflib import get_close_matches
 
@@ -139,12 +146,11 @@ def _report(missing: list[tuple[int, str]], bare: list[int], classes: Sequence[A
         advice = f" Near spellings: {', '.join(near)}." if near else ""
         return f"The seed {phrase!r} of {classes[c]!r} is in no document.{advice}"
 
-    if bare:
-        reasons = [absent(c, phrase) for c, phrase in missing if c == bare[0]][:_MOST_NOTES]
-        others = f" The same goes for {', '.join(repr(classes[c]) for c in bare[1:6])}." if bare[1:] else ""
-        verdict = (
-            f"The class {classes[bare[0]]!r} has no usable seed: give it a word that its documents use, or a label."
-        )
+    if uncovered:
+        first, *rest = uncovered
+        reasons = [absent(c, phrase) for c, phrase in missing if c == first][:_MOST_NOTES]
+        verdict = f"The class {classes[first]!r} has no usable seed: give it a word that its documents use, or a label."
+        others = f" The same goes for {', '.join(repr(classes[c]) for c in rest[:5])}." if rest else ""
         raise TextBayesError(" ".join([*reasons, verdict]) + others)
     for c, phrase in missing[:_MOST_NOTES]:
         note(absent(c, phrase))

@@ -34,29 +34,30 @@ class Tokens:
     """If asked for: each token's first and stop byte in its document's UTF-8, once markup is removed."""
 
     def documents(self) -> np.ndarray:
-        """The document of each token."""
+        """Return the number of each token's document."""
         return np.repeat(np.arange(len(self.bounds) - 1), np.diff(self.bounds))
 
     def keep(self, kept: np.ndarray) -> "Tokens":
-        """Only the tokens where `kept` is true."""
+        """Keep only the tokens where `kept` is true. A token is no longer glued to one that was dropped."""
         kinds = self.kinds.copy()
         kinds[1:][~kept[:-1]] &= GLUED - 1
         spans = None if self.spans is None else self.spans[kept]
         return Tokens(self.words, self.ids[kept], kinds[kept], bounds_of(kept)[self.bounds], spans)
 
     def stemmed(self, language: str) -> "Tokens":
+        """Replace each word by its stem."""
         stems = Words.of(map(stemmer(language), self.words.strings()))
         words, ids = Words.distinct(stems.data, stems.offsets[:-1], stems.offsets[1:])
         return Tokens(words, ids.take(self.ids), self.kinds, self.bounds, self.spans)
 
     def fingerprints(self) -> np.ndarray:
-        """64 bits a document, shared by those with the same words in the same order, whatever the punctuation."""
+        """Return a 64-bit hash of each document's words, in their order. Punctuation doesn't count."""
         return _fingerprints(self.words.hashes(), self.ids, self.kinds, self.bounds)
 
 
 @dataclass(frozen=True)
 class Tokenizer:
-    """How text becomes features. `TextVectorizer` describes the settings; `of` checks a user's."""
+    """The settings by which text becomes features. `TextVectorizer` describes them."""
 
     ngrams: int = 1
     char_ngrams: tuple[int, int] | None = None
@@ -67,6 +68,7 @@ class Tokenizer:
 
     @staticmethod
     def of(*, stop_words: Any = None, char_ngrams: Any = None, ngrams: Any = 1, **settings: Any) -> "Tokenizer":
+        """Check a user's settings, and make a tokenizer of them."""
         if not isinstance(ngrams, Integral) or not 1 <= int(ngrams) <= LONGEST_NGRAM:
             raise TextBayesError(f"ngrams is the most words in a feature, from 1 to {LONGEST_NGRAM}, not {ngrams!r}.")
         if char_ngrams is not None:
@@ -82,18 +84,21 @@ class Tokenizer:
         return Tokenizer(int(ngrams), char_ngrams, stops, **settings)
 
     def scan(self, chunk: Texts, spans: bool = False) -> Tokens:
-        """The tokens of one chunk, on this thread."""
+        """Cut one chunk of texts into tokens, on this thread."""
         data, offsets = strings.utf8(chunk)
         if self.html:
             data, offsets = without_markup(chunk, data, offsets)
         found = cut(data, offsets, self.punctuation, spans)
-        tokens = Tokens(*Words.distinct(found.folded, found.starts, found.ends), found.kinds, found.bounds)
+        words, ids = Words.distinct(found.folded, found.starts, found.ends)
+        tokens = Tokens(words, ids, found.kinds, found.bounds)
         if spans:
             starts = np.repeat(offsets[:-1], np.diff(found.bounds))[:, None]
             stops = np.repeat(offsets[1:], np.diff(found.bounds))[:, None]
-            tokens.spans = np.minimum(found.origins[np.column_stack([found.starts, found.ends])], stops) - starts
+            origins = found.origins[np.column_stack([found.starts, found.ends])]
+            tokens.spans = np.minimum(origins, stops) - starts
         if self.stop_words:
-            tokens = tokens.keep((self._stops.find(tokens.words) < 0).take(tokens.ids))
+            is_stop_word = self._stops.find(tokens.words) >= 0
+            tokens = tokens.keep(~is_stop_word.take(tokens.ids))
         return tokens.stemmed(self.stem) if self.stem else tokens
 
     def validate(self) -> None:
@@ -107,7 +112,7 @@ class Tokenizer:
 
 
 def scan(texts: Any, *, punctuation: bool = False, spans: bool = False, html: bool = True) -> Tokens:
-    """The tokens of any column of texts, on all cores, over one sorted table of words."""
+    """Cut any column of texts into tokens, on all cores. The tokens share one sorted table of words."""
     tokenizer = Tokenizer(punctuation=punctuation, html=html)
     parts = in_threads(lambda chunk: tokenizer.scan(chunk, spans), strings.chunks(strings.as_texts(texts)))
     words, new_ids = Words.union([part.words for part in parts])
@@ -121,7 +126,7 @@ def scan(texts: Any, *, punctuation: bool = False, spans: bool = False, html: bo
 
 
 def fingerprints(texts: Any) -> np.ndarray:
-    """`Tokens.fingerprints` of any column of texts."""
+    """Return the `Tokens.fingerprints` of any column of texts."""
     parts = strings.chunks(strings.as_texts(texts))
     return np.concatenate(in_threads(lambda chunk: Tokenizer().scan(chunk).fingerprints(), parts))
 

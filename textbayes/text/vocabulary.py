@@ -19,22 +19,36 @@ from textbayes.validation import require, require_array, require_indices
 R = TypeVar("R")
 
 _LAST_WORD = (1 << 32) - 1
+_EMPTY = np.empty(0, np.int32)
 
 
 class Counted(NamedTuple):
-    """What learning a vocabulary gives: itself, and the documents' counts and fingerprints."""
+    """A vocabulary, with the counts and fingerprints of the documents that it was learned from."""
 
     vocabulary: "Vocabulary"
     counts: Rows
     fingerprints: np.ndarray
 
 
+class Matches(NamedTuple):
+    """The nodes of a vocabulary that some tokens hold."""
+
+    streams: list[np.ndarray]
+    """`streams[n - 1][i]` is the node of the n-gram that ends at token i, or -1."""
+    pieces: tuple[np.ndarray, np.ndarray] | None
+    """The nodes of the tokens' known pieces, and each token's bounds among them."""
+
+
 @dataclass(frozen=True, eq=False)
 class Vocabulary:
-    """Nodes are numbered through `words`, then `grams`, then `pieces`, each sorted. The `used` ones are the columns.
+    """The features of a model, each of which is a column of its count matrices.
 
-    An n-gram is `node of its first n - 1 words << 32 | its last word`, so shorter ones sort first, and a node can
-    be needed as a part without being a column itself.
+    Every word, n-gram and piece of a word is a node. Nodes are numbered through `words`, then `grams`, then `pieces`,
+    each sorted. The `used` nodes are the columns, in the same order, so single words are the first columns.
+
+    An n-gram is stored as the key `node of its first n - 1 words << 32 | node of its last word`. Shorter n-grams thus
+    sort first, and a node can be needed as a part of an n-gram without being a column itself. Only this module knows
+    that layout.
     """
 
     tokenizer: Tokenizer
@@ -45,124 +59,173 @@ class Vocabulary:
 
     @staticmethod
     def learn(texts: Any, tokenizer: Tokenizer, *, repeated: bool = False) -> Counted:
-        """Every feature of `texts`. With `repeated`, word n-grams that occur only once are passed over."""
+        """Find and count every feature of `texts`. With `repeated`, n-grams that occur only once are left out."""
         parts = in_threads(tokenizer.scan, strings.chunks(strings.as_texts(texts)))
         return Vocabulary.of_tokens(parts, tokenizer, repeated=repeated)
 
     @staticmethod
     def of_tokens(parts: list[Tokens], tokenizer: Tokenizer, *, repeated: bool = False, sort: bool = True) -> Counted:
-        """`learn` from scanned chunks, emptying `parts`. A vocabulary that is only to be merged needs no `sort`."""
+        """Do as `learn` does, from chunks that are already scanned. The list `parts` is emptied, to free its memory.
+
+        A vocabulary that will only be merged with others needs no `sort`.
+        """
         words, new_ids = Words.union([part.words for part in parts], sort)
         streams = in_threads(lambda i: [new_ids[i].take(parts[i].ids)], range(len(parts)))
         grams = _learn_grams(parts, streams, tokenizer, len(words), repeated)
-        pieces, piece_ids, piece_bounds = Words.of([]), np.empty(0, np.int32), np.empty(0, np.int64)
+        pieces, piece_nodes, piece_bounds = Words.of([]), _EMPTY, np.empty(0, np.int64)
         if tokenizer.char_ngrams:
             found, ids, piece_bounds = pieces_of(words, *tokenizer.char_ngrams)
             pieces, (ranks,) = Words.union([found], sort)
-            piece_ids = ranks.take(ids) + np.int32(len(words) + len(grams))
-        vocabulary = Vocabulary(tokenizer, words, grams, pieces, np.ones(len(words) + len(grams) + len(pieces), bool))
+            piece_nodes = ranks.take(ids) + np.int32(len(words) + len(grams))
+        used = np.ones(len(words) + len(grams) + len(pieces), bool)
+        vocabulary = Vocabulary(tokenizer, words, grams, pieces, used)
 
-        def finish(i: int) -> tuple[Rows, np.ndarray]:
-            extra = _piece_stream(streams[i][0], parts[i].bounds, piece_ids, piece_bounds) if len(pieces) else None
-            return vocabulary._rows(streams[i], parts[i].bounds, extra), parts[i].fingerprints()
+        def count_part(i: int) -> tuple[Rows, np.ndarray]:
+            found = _pieces_of_tokens(streams[i][0], piece_nodes, piece_bounds) if len(pieces) else None
+            return vocabulary._count(Matches(streams[i], found), parts[i].bounds), parts[i].fingerprints()
 
-        rows, prints = zip(*in_threads(finish, range(len(parts))), strict=True)
-        del parts[:], streams[:]
-        return Counted(vocabulary, Rows.stack(rows), np.concatenate(prints))
+        rows, fingerprints = zip(*in_threads(count_part, range(len(parts))), strict=True)
+        parts.clear()
+        streams.clear()
+        return Counted(vocabulary, Rows.stack(rows), np.concatenate(fingerprints))
 
     @staticmethod
     def of_words(words: Words, tokenizer: Tokenizer) -> "Vocabulary":
-        """Single words only."""
+        """Make a vocabulary of these single words, with no n-grams or pieces."""
         no_pieces = replace(tokenizer, char_ngrams=None)
         return Vocabulary(no_pieces, words, np.empty(0, np.int64), Words.of([]), np.ones(len(words), bool))
 
     @staticmethod
     def union(parts: Sequence["Vocabulary"], sort: bool = True) -> tuple["Vocabulary", list[np.ndarray]]:
-        """All the features, under the first part's tokenizer, and for each part the new column of each of its own."""
+        """Return the features of all `parts`, under the first one's tokenizer, and the new columns of each part."""
         words, nodes = Words.union([part.words for part in parts], sort)
         levels = [np.empty(0, np.int64)]
         for level in range(max(len(part._levels) for part in parts)):
-            keys = [part._renamed_grams(level, renamed) for part, renamed in zip(parts, nodes, strict=True)]
-            first = len(words) + sum(map(len, levels))
+            keys = [part._renumbered_grams(level, own) for part, own in zip(parts, nodes, strict=True)]
+            first_node = len(words) + sum(map(len, levels))
             found = np.sort(np.concatenate(keys))
             levels.append(found[np.r_[True, found[1:] != found[:-1]]])
             index = Keys(levels[-1])
-            nodes = [np.r_[renamed, index.find(own, first)] for renamed, own in zip(nodes, keys, strict=True)]
+            nodes = [np.r_[shorter, index.find(own, first_node)] for shorter, own in zip(nodes, keys, strict=True)]
         grams = np.concatenate(levels)
+
         pieces, piece_ids = Words.union([part.pieces for part in parts], sort)
-        nodes = [
-            np.r_[renamed, ids + (len(words) + len(grams))][part.used]
-            for part, renamed, ids in zip(parts, nodes, piece_ids, strict=True)
+        first_piece = len(words) + len(grams)
+        used_nodes = [
+            np.r_[own, ids + first_piece][part.used] for part, own, ids in zip(parts, nodes, piece_ids, strict=True)
         ]
-        used = np.zeros(len(words) + len(grams) + len(pieces), bool)
-        used[np.concatenate(nodes)] = True
+        used = np.zeros(first_piece + len(pieces), bool)
+        used[np.concatenate(used_nodes)] = True
         united = Vocabulary(parts[0].tokenizer, words, grams, pieces, used)
-        return united, [united._columns.take(own) for own in nodes] if len(united._columns) else nodes
+        return united, [united.columns_of(own) for own in used_nodes]
 
     def __len__(self) -> int:
         return self._width
 
     def count(self, texts: Any) -> Rows:
-        """How often each document has each feature."""
+        """Count how often each document has each feature."""
         return Rows.stack(self.map(texts, lambda counts: counts))
 
     def map(self, texts: Any, function: Callable[[Rows], R]) -> list[R]:
-        """`function` of the counts of each chunk of `texts`, on all cores, without ever holding all the counts."""
+        """Apply `function` to the counts of each chunk of `texts`, on all cores, without holding all the counts."""
         chunks = strings.chunks(strings.as_texts(texts))
         return in_threads(lambda chunk: function(self.tally(self.tokenizer.scan(chunk))), chunks)
 
+    def tally(self, tokens: Tokens) -> Rows:
+        """Count the features of a chunk that is already scanned."""
+        return self._count(self.match(tokens), tokens.bounds)
+
+    def match(self, tokens: Tokens) -> Matches:
+        """Find the words, n-grams and pieces of this vocabulary among `tokens`."""
+        streams = [self.words.find(tokens.words).take(tokens.ids)]
+        only_glued = self.tokenizer.ngrams == 1
+        for _ in self._levels:
+            keys = _keys(streams[-1], streams[0], tokens.kinds, tokens.bounds, only_glued)
+            streams.append(self._gram_index.find(keys, len(self.words)))
+        if not self.tokenizer.char_ngrams:
+            return Matches(streams, None)
+        found, ids, bounds = pieces_of(tokens.words, *self.tokenizer.char_ngrams)
+        nodes = self.pieces.find(found)
+        nodes[nodes >= 0] += self._first_piece
+        return Matches(streams, _pieces_of_tokens(tokens.ids, nodes.take(ids), bounds))
+
+    def columns_of(self, nodes: np.ndarray) -> np.ndarray:
+        """Return the column of each of `nodes`, or -1 for one that is only a part of an n-gram."""
+        return self._columns.take(nodes) if len(self._columns) else nodes
+
     def select(self, kept: np.ndarray) -> "Vocabulary":
-        """Only the columns `kept` (a mask, or rising numbers). What no column needs is forgotten."""
+        """Keep only some columns, given as a mask or as rising numbers. Nodes that no column needs are forgotten."""
         used = np.zeros(len(self.used), bool)
         used[np.flatnonzero(self.used)[kept]] = True
-        needed, n_words, n_chained = used.copy(), len(self.words), len(self.words) + len(self.grams)
+        needed = used.copy()
         for first, stop in reversed(self._levels):
-            grams = self.grams[first - n_words : stop - n_words][needed[first:stop]]
-            needed[grams >> 32] = needed[grams & _LAST_WORD] = True
-        places, grams = np.cumsum(needed) - 1, self.grams[needed[n_words:n_chained]]
+            heads, tails = _unpack(self._grams_between(first, stop)[needed[first:stop]])
+            needed[heads] = needed[tails] = True
+        is_word, is_gram, is_piece = np.split(needed, [len(self.words), self._first_piece])
+        new_nodes = np.cumsum(needed) - 1
         return replace(
             self,
-            words=self.words.take(np.flatnonzero(needed[:n_words])),
-            grams=places[grams >> 32] << 32 | places[grams & _LAST_WORD],
-            pieces=self.pieces.take(np.flatnonzero(needed[n_chained:])),
+            words=self.words.take(np.flatnonzero(is_word)),
+            grams=_renumber(self.grams[is_gram], new_nodes),
+            pieces=self.pieces.take(np.flatnonzero(is_piece)),
             used=used[needed],
         )
 
     def lengths(self) -> np.ndarray:
-        """The number of words in each column's feature; 0 for a piece of a word."""
+        """Return the number of words in each column's feature, which is 0 for a piece of a word."""
         lengths = np.zeros(len(self.used), np.int8)
         for length, (first, stop) in enumerate([(0, len(self.words)), *self._levels], 1):
             lengths[first:stop] = length
         return lengths[self.used]
 
+    def single_words(self) -> Words:
+        """Return the words that are features by themselves. Word i of the result is column i."""
+        used = self.used[: len(self.words)]
+        return self.words if used.all() else self.words.take(np.flatnonzero(used))
+
+    def has_any(self, words: Words) -> np.ndarray:
+        """Return whether each column is one of `words`, or is an n-gram that holds one."""
+        marked = np.zeros(len(self.used), bool)
+        marked[: len(self.words)] = words.find(self.words) >= 0
+        for first, stop in self._levels:
+            heads, tails = _unpack(self._grams_between(first, stop))
+            marked[first:stop] = marked[heads] | marked[tails]
+        return marked[self.used]
+
     def names(self, chosen: np.ndarray | None = None) -> list[str]:
-        """The readable name of each column, or of the `chosen` ones."""
+        """Return the readable name of each column, or of the `chosen` ones."""
         nodes = self._nodes if chosen is None else self._nodes[chosen]
         return self._names(nodes).tolist()
 
     def validate(self) -> None:
         require_array(self.grams, np.int64, (None,))
-        require_array(self.used, np.bool_, (len(self.words) + len(self.grams) + len(self.pieces),))
+        require_array(self.used, np.bool_, (self._first_piece + len(self.pieces),))
         require((self.used.view(np.uint8) <= 1).all() and (np.diff(self.grams) > 0).all(), "n-grams are out of order")
-        require_indices(self.grams & _LAST_WORD, len(self.words))
-        require_indices(self.grams >> 32, len(self.used))
-        chained = self._levels[-1][1] if self._levels else len(self.words)
-        require(chained == len(self.words) + len(self.grams), "an n-gram has no beginning")
+        heads, tails = _unpack(self.grams)
+        require_indices(tails, len(self.words))
+        require_indices(heads, len(self.used))
+        reachable = self._levels[-1][1] if self._levels else len(self.words)
+        require(reachable == self._first_piece, "an n-gram has no beginning")
 
     @cached_property
     def _width(self) -> int:
         return int(np.count_nonzero(self.used))
 
     @cached_property
+    def _first_piece(self) -> int:
+        return len(self.words) + len(self.grams)
+
+    @cached_property
     def _nodes(self) -> np.ndarray:
+        """Each column's node."""
         return np.flatnonzero(self.used)
 
     @cached_property
     def _columns(self) -> np.ndarray:
-        """Each node's column, or -1. Empty where every node is its own column."""
-        return (
-            np.where(self.used, np.cumsum(self.used) - 1, -1).astype(np.int32) if self._width < len(self.used) else _NO
-        )
+        """Each node's column, or -1. The array is empty if every node is its own column."""
+        if self._width == len(self.used):
+            return _EMPTY
+        return np.where(self.used, np.cumsum(self.used) - 1, -1).astype(np.int32)
 
     @cached_property
     def _levels(self) -> list[tuple[int, int]]:
@@ -179,56 +242,65 @@ class Vocabulary:
     def _gram_index(self) -> Keys:
         return Keys(self.grams)
 
-    def _renamed_grams(self, level: int, nodes: np.ndarray) -> np.ndarray:
-        """The keys of one length of n-gram, were the words and shorter n-grams numbered `nodes`."""
-        first, stop = self._levels[level] if level < len(self._levels) else (0, 0)
-        grams = self.grams[first - len(self.words) : stop - len(self.words)]
-        return nodes.take(grams >> 32).astype(np.int64) << 32 | nodes.take(grams & _LAST_WORD)
+    def _grams_between(self, first: int, stop: int) -> np.ndarray:
+        """The keys of the n-grams from node `first` up to node `stop`."""
+        return self.grams[first - len(self.words) : stop - len(self.words)]
 
-    def tally(self, tokens: Tokens) -> Rows:
-        """`count` of a chunk that is already scanned."""
-        streams = [self.words.find(tokens.words).take(tokens.ids)]
-        for _ in self._levels:
-            keys = _keys(streams[-1], streams[0], tokens.kinds, tokens.bounds, self.tokenizer.ngrams == 1)
-            streams.append(self._gram_index.find(keys, len(self.words)))
-        extra = None
-        if self.tokenizer.char_ngrams:
-            found, ids, bounds = pieces_of(tokens.words, *self.tokenizer.char_ngrams)
-            nodes = self.pieces.find(found)
-            nodes[nodes >= 0] += len(self.words) + len(self.grams)
-            extra = _piece_stream(tokens.ids, tokens.bounds, nodes.take(ids), bounds)
-        return self._rows(streams, tokens.bounds, extra)
+    def _renumbered_grams(self, level: int, new_nodes: np.ndarray) -> np.ndarray:
+        """The keys of the n-grams of one length, once the words and shorter n-grams are numbered `new_nodes`."""
+        if level >= len(self._levels):
+            return self.grams[:0]
+        return _renumber(self._grams_between(*self._levels[level]), new_nodes)
 
-    def _rows(self, streams: list[np.ndarray], bounds: np.ndarray, extra: tuple[np.ndarray, np.ndarray] | None) -> Rows:
+    def _count(self, matches: Matches, bounds: np.ndarray) -> Rows:
+        """Count the `matches` of each document. `bounds` are the documents' bounds among the tokens."""
+        streams = matches.streams
         nodes = streams[0] if len(streams) == 1 else np.concatenate(streams)
-        return Rows.from_arrays(
-            _tally(nodes, len(streams), bounds, *(extra or (_NO, bounds[:0])), self._columns), self._width
-        )
+        if matches.pieces is None:
+            pieces, piece_bounds = _EMPTY, bounds[:0]
+        else:
+            pieces, token_bounds = matches.pieces
+            piece_bounds = token_bounds.take(bounds)
+        return Rows.from_arrays(_tally(nodes, len(streams), bounds, pieces, piece_bounds, self._columns), self._width)
 
     def _names(self, nodes: np.ndarray) -> np.ndarray:
-        n_words, n_chained = len(self.words), len(self.words) + len(self.grams)
         names = np.empty(len(nodes), object)
-        is_word, is_piece = nodes < n_words, nodes >= n_chained
+        is_word, is_piece = nodes < len(self.words), nodes >= self._first_piece
+        is_gram = ~is_word & ~is_piece
         names[is_word] = self.words.take(nodes[is_word]).strings()
-        names[is_piece] = [piece_name(piece) for piece in self.pieces.take(nodes[is_piece] - n_chained).strings()]
-        if len(grams := self.grams[nodes[~is_word & ~is_piece] - n_words]):
-            parts, places = np.unique(np.r_[grams >> 32, grams & _LAST_WORD], return_inverse=True)
-            part_names = self._names(parts)
-            tokens = Tokenizer(punctuation=True, html=False).scan(part_names.tolist())
-            unspaced = np.r_[tokens.kinds & (GLUED - 1) == UNSPACED, False]
-            heads, tails = np.split(places, 2)
-            gaps = np.where(unspaced[tokens.bounds[heads + 1] - 1] & unspaced[tokens.bounds[tails]], "", " ")
-            names[~is_word & ~is_piece] = part_names[heads] + gaps.astype(object) + part_names[tails]
+        pieces = self.pieces.take(nodes[is_piece] - self._first_piece)
+        names[is_piece] = [piece_name(piece) for piece in pieces.strings()]
+        if is_gram.any():
+            names[is_gram] = self._gram_names(self.grams[nodes[is_gram] - len(self.words)])
         return names
 
+    def _gram_names(self, keys: np.ndarray) -> np.ndarray:
+        """An n-gram's words are joined by spaces, except between two characters of a script that has none."""
+        parts, places = np.unique(np.concatenate(_unpack(keys)), return_inverse=True)
+        heads, tails = np.split(places, 2)
+        part_names = self._names(parts)
+        tokens = Tokenizer(punctuation=True, html=False).scan(part_names.tolist())
+        unspaced = np.r_[tokens.kinds & (GLUED - 1) == UNSPACED, False]
+        last_of_head, first_of_tail = tokens.bounds[heads + 1] - 1, tokens.bounds[tails]
+        gaps = np.where(unspaced[last_of_head] & unspaced[first_of_tail], "", " ")
+        return part_names[heads] + gaps.astype(object) + part_names[tails]
 
-_NO = np.empty(0, np.int32)
+
+def _unpack(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The node of each n-gram's first n - 1 words, and that of its last word."""
+    return keys >> 32, keys & _LAST_WORD
+
+
+def _renumber(keys: np.ndarray, new_nodes: np.ndarray) -> np.ndarray:
+    """The keys of the same n-grams, once their parts are numbered `new_nodes`."""
+    heads, tails = _unpack(keys)
+    return new_nodes.take(heads).astype(np.int64, copy=False) << 32 | new_nodes.take(tails)
 
 
 def _learn_grams(
     parts: list[Tokens], streams: list[list[np.ndarray]], tokenizer: Tokenizer, n_words: int, repeated: bool
 ) -> np.ndarray:
-    """The n-grams, a length at a time. Each part's `streams` gains the node of the n-gram ending at each token."""
+    """Find the keys of the n-grams, one length at a time, and append each length's stream to each part's `streams`."""
     levels = [np.empty(0, np.int64)]
     only_glued = tokenizer.ngrams == 1
     if only_glued and not any(part.kinds.max(initial=0) >= GLUED for part in parts):
@@ -241,29 +313,27 @@ def _learn_grams(
         keys = np.concatenate(in_threads(keys_of, range(len(parts))))
         keys.sort()
         keys = keys[np.searchsorted(keys, 0) :]
-        last = np.r_[keys[1:] != keys[:-1], True][: len(keys)]
+        ends_run = np.r_[keys[1:] != keys[:-1], True][: len(keys)]
         if repeated:
-            last &= np.r_[False, ~last[:-1]][: len(last)]
+            ends_run &= np.r_[False, ~ends_run[:-1]][: len(keys)]
         first_node = n_words + sum(map(len, levels))
-        levels.append(keys[last])
+        levels.append(keys[ends_run])
         index = Keys(levels[-1])
         in_threads(lambda i: streams[i].append(index.find(keys_of(i), first_node)), range(len(parts)))  # noqa: B023
     return np.concatenate(levels)
 
 
-def _piece_stream(
-    ids: np.ndarray, bounds: np.ndarray, nodes: np.ndarray, word_bounds: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The nodes of all the pieces of a run of words, and the documents' bounds among them."""
+def _pieces_of_tokens(ids: np.ndarray, nodes: np.ndarray, word_bounds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """`Matches.pieces` of the tokens `ids`. Word i has the pieces `nodes[word_bounds[i]:word_bounds[i + 1]]`."""
     known = nodes >= 0
     word_bounds = bounds_of(known)[word_bounds]
     places, token_bounds = ranges(word_bounds[:-1].take(ids), word_bounds[1:].take(ids))
-    return nodes[known].take(places), token_bounds.take(bounds)
+    return nodes[known].take(places), token_bounds
 
 
 @kernel
 def _keys(heads: np.ndarray, words: np.ndarray, kinds: np.ndarray, bounds: np.ndarray, only_glued: bool) -> np.ndarray:
-    """For each token, the key of the n-gram that it ends, given the (n - 1)-grams `heads`; or -1."""
+    """The key of the n-gram that ends at each token, or -1. `heads` are the nodes of the (n - 1)-grams."""
     keys = np.empty(len(words), np.int64)
     for i in range(1, len(words)):
         whole = (heads[i - 1] >= 0) & (words[i] >= 0) & ((kinds[i] >= GLUED) | (not only_glued))
@@ -278,7 +348,10 @@ def _keys(heads: np.ndarray, words: np.ndarray, kinds: np.ndarray, bounds: np.nd
 def _tally(
     nodes: np.ndarray, streams: int, bounds: np.ndarray, extra: np.ndarray, extra_bounds: np.ndarray, places: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """CSR counts of `streams` equal runs of `nodes`, and of `extra`. A row's own small hash table finds repeats."""
+    """Count each document's nodes, by their columns `places`, into the arrays of a CSR matrix.
+
+    `nodes` is that many `streams` end to end, and `extra` holds the pieces. A small hash table finds a row's repeats.
+    """
     indptr = np.empty(len(bounds), np.int64)
     indices = np.empty(len(nodes) + len(extra) + 1, np.int32)
     values = np.empty(len(indices))

@@ -1,4 +1,4 @@
-"""Counts to feature values."""
+"""Turning counts into feature values: as they are, as presence, or as tf-idf."""
 
 from dataclasses import dataclass
 
@@ -26,25 +26,27 @@ class Weighting:
 
     @staticmethod
     def fit(name: str, frequencies: np.ndarray, documents: float) -> "Weighting":
-        """The weighting called `name`, for features found in `frequencies` of the `documents`."""
+        """Make the weighting called `name`, for features found in `frequencies` of the `documents`."""
         choose(WEIGHTINGS, name, "weighting")
-        return Weighting(name, 1 + np.log((1 + documents) / (1 + frequencies)) if name == "tfidf" else None)
+        if name != "tfidf":
+            return Weighting(name)
+        return Weighting(name, 1 + np.log((1 + documents) / (1 + frequencies)))
 
     def apply(self, counts: Rows) -> Rows:
-        if self.scale is None:
+        """Return the feature values of these `counts`."""
+        scale = self.scale
+        if scale is None:
             return counts if self.name == "counts" else counts.with_values(np.sign(counts.values))
-        values, scale, kind = np.empty(len(counts.values)), self.scale, WEIGHTINGS[self.name]
         if len(scale) != counts.width:
             raise ValueError(f"The weighting is for {len(scale)} features, not {counts.width}.")
-        counts.in_blocks(
-            lambda first, stop: _scale(
-                counts.indptr[first : stop + 1], counts.indices, counts.values, scale, kind, values
-            )
-        )
-        return counts.with_values(values)
+        values = np.empty(len(counts.values))
 
-    def select(self, kept: np.ndarray) -> "Weighting":
-        return self if self.scale is None else Weighting(self.name, self.scale[kept])
+        def scale_rows(first: int, stop: int) -> None:
+            indptr = counts.indptr[first : stop + 1]
+            _scale(indptr, counts.indices, counts.values, scale, WEIGHTINGS[self.name], values)
+
+        counts.in_blocks(scale_rows)
+        return counts.with_values(values)
 
     def validate(self) -> None:
         require(self.name in WEIGHTINGS, "the weighting is unknown")
@@ -62,7 +64,12 @@ def _scale(
             value = counts[k] if kind == COUNT else 1.0 * (counts[k] > 0)
             if kind == LOGARITHM:
                 whole = np.int64(min(counts[k], len(_LOGS) - 1))
-                value = _LOGS[whole] if whole == counts[k] else 1 + np.log(counts[k]) if counts[k] > 1 else counts[k]
+                if whole == counts[k]:
+                    value = _LOGS[whole]
+                elif counts[k] > 1:
+                    value = 1 + np.log(counts[k])
+                else:
+                    value = counts[k]
             values[k] = value = value * scale[indices[k]]
             square += value * value
         shrink = 1 / np.sqrt(square) if square > 0 else 0.0

@@ -12,6 +12,7 @@ from numba import types
 from numba.extending import intrinsic
 
 from textbayes.compiled import kernel, prefetch
+from textbayes.sparse import bounds_of
 from textbayes.validation import require, require_array, require_bounds
 
 _PADDING = np.zeros(8, np.uint8)
@@ -27,22 +28,23 @@ class Words:
 
     @staticmethod
     def of(words: Iterable[str]) -> "Words":
-        """A table of words that are already case-folded."""
+        """Make a table of words that are already case-folded."""
         encoded = [unicodedata.normalize("NFD", word).encode() for word in words]
         offsets = np.cumsum([0, *map(len, encoded)], dtype=np.uint32)
         return Words(np.frombuffer(bytearray().join([*encoded, bytes(8)]), np.uint8), offsets)
 
     @staticmethod
     def distinct(data: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> tuple["Words", np.ndarray]:
-        """The distinct strings among `data[starts[i]:ends[i]]`, in order of appearance, and the id of each."""
+        """Return the distinct strings among `data[starts[i]:ends[i]]`, in order of appearance, and the id of each."""
         ids, words, offsets = _intern(data, starts, ends)
         return Words(words, offsets), ids
 
     @staticmethod
     def union(tables: Sequence["Words"], sort: bool = True) -> tuple["Words", list[np.ndarray]]:
-        """All the words, sorted or in order of appearance, and for each table the new id of each of its words."""
-        sizes = np.cumsum([0, *(table.offsets[-1] for table in tables)], dtype=np.uint32)
-        offsets = np.concatenate([*(t.offsets[:-1] + size for t, size in zip(tables, sizes, strict=False)), sizes[-1:]])
+        """Return the words of all `tables`, sorted or in order of appearance, and the new ids of each table's words."""
+        bases = np.cumsum([0, *(table.offsets[-1] for table in tables)], dtype=np.uint32)
+        starts = [table.offsets[:-1] + base for table, base in zip(tables, bases[:-1], strict=True)]
+        offsets = np.concatenate([*starts, bases[-1:]])
         data = np.concatenate([*(table.data[:-8] for table in tables), _PADDING])
         merged, ids = Words.distinct(data, offsets[:-1], offsets[1:])
         if sort:
@@ -50,7 +52,8 @@ class Words:
             ranks = np.empty(len(order), np.int32)
             ranks[order] = np.arange(len(order))
             merged, ids = merged.take(order), ranks.take(ids)
-        return merged, np.split(ids, np.cumsum([len(table) for table in tables[:-1]], dtype=int))
+        cuts = np.cumsum([len(table) for table in tables[:-1]], dtype=int)
+        return merged, np.split(ids, cuts)
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -59,16 +62,21 @@ class Words:
         return Words(*_gather(self.data, self.offsets[:-1].take(ids), self.offsets[1:].take(ids)))
 
     def find(self, words: "Words") -> np.ndarray:
-        """The id here of each of `words`, or -1."""
+        """Return the id in this table of each of `words`, or -1."""
         return _find(self.data, self.offsets, *self._index, words.data, words.offsets)
 
     def strings(self) -> list[str]:
-        """The words as people write them: composed."""
+        """Return the words as Python strings, in the composed form that people write."""
         lines = np.insert(self.data[:-8], self.offsets[1:].astype(int), 10).tobytes().decode()
         return unicodedata.normalize("NFC", lines).split("\n")[:-1]
 
+    def has_digit(self) -> np.ndarray:
+        """Return whether each word holds one of the digits 0 to 9."""
+        is_digit = (self.data >= ord("0")) & (self.data <= ord("9"))
+        return np.diff(bounds_of(is_digit)[self.offsets]) > 0
+
     def hashes(self) -> np.ndarray:
-        """64 bits for each word, the same in every table and process."""
+        """Return a 64-bit hash of each word, which is the same in every table and process."""
         return _hashes(self.data, self.offsets)
 
     def validate(self) -> None:
@@ -90,28 +98,33 @@ class Words:
         """The ids of distinct words in byte order: sort by eight bytes, then the ties by the next eight."""
         eights = np.ndarray(len(self.data) - 7, ">u8", self.data, strides=(1,))
         order = np.arange(len(self))
-        tied, group, depth = order.copy(), np.zeros(len(self), int), 0
+        tied = order.copy()  # The places in `order` that the bytes so far have not settled.
+        group = np.zeros(len(self), int)
+        depth = 0
         while len(tied):
-            starts, ends = self.offsets[order[tied]].astype(int) + depth, self.offsets[order[tied] + 1]
+            starts = self.offsets[order[tied]].astype(int) + depth
+            ends = self.offsets[order[tied] + 1]
             spare = (8 * np.clip(8 - (ends - starts), 0, 8)).astype(np.uint64)
             keys = eights[np.minimum(starts, ends)] >> spare << spare
             by_key = np.lexsort((keys, group)) if depth else np.argsort(keys)
             order[tied], keys = order[tied[by_key]], keys[by_key]
             same = (keys[1:] == keys[:-1]) & (group[1:] == group[:-1]) & (keys[1:] != 0)
             still = np.r_[same, False] | np.r_[False, same]
-            tied, group, depth = tied[still], np.cumsum(np.r_[True, ~same])[still], depth + 8
+            tied = tied[still]
+            group = np.cumsum(np.r_[True, ~same])[still]
+            depth += 8
         return order
 
 
 class Keys:
-    """Finds the places of distinct 64-bit keys."""
+    """A hash table from distinct 64-bit keys to their places in the array that it was made from."""
 
     def __init__(self, keys: np.ndarray) -> None:
         self._hashes = keys.view(np.uint64) * _ODD
         self._slots = _slots(self._hashes, len(keys), len(keys))
 
     def find(self, keys: np.ndarray, first: int) -> np.ndarray:
-        """`first` plus the place of each key, or -1. Negative keys are never found."""
+        """Return `first` plus the place of each key, or -1. Negative keys are never found."""
         return _find_keys(self._hashes, self._slots, keys, first)
 
 
@@ -130,7 +143,7 @@ _load: Any = intrinsic(_typed_load)
 
 @kernel
 def _hash(data: np.ndarray, start: int, size: int) -> np.uint64:
-    """One-to-one for words of up to eight bytes, since no word holds a zero byte."""
+    """Hash a word. No two words of up to eight bytes collide, since no word holds a zero byte."""
     if size <= 8:
         return (_load(data, start) << np.uint64(64 - 8 * size) >> np.uint64(64 - 8 * size)) * _ODD
     mixed = np.uint64(size)
@@ -174,7 +187,7 @@ def _slots(hashes: np.ndarray, count: int, room: int) -> np.ndarray:
 
 @kernel
 def _same(a: np.ndarray, i: int, b: np.ndarray, j: int, size: int) -> bool:
-    """Whether `size` bytes, more than eight, match."""
+    """Whether the `size` bytes from `a[i]` equal those from `b[j]`. `size` must be more than eight."""
     differences = _load(a, i + size - 8) ^ _load(b, j + size - 8)
     for k in range(0, size - 8, 8):
         differences |= _load(a, i + k) ^ _load(b, j + k)
@@ -183,6 +196,7 @@ def _same(a: np.ndarray, i: int, b: np.ndarray, j: int, size: int) -> bool:
 
 @kernel
 def _gather(data: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Copy these spans of `data` into the two arrays of a `Words`."""
     offsets = np.empty(len(starts) + 1, np.uint32)
     total = offsets[0] = 0
     for i in range(len(starts)):
@@ -200,6 +214,7 @@ def _gather(data: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> tuple[np.
 
 @kernel
 def _intern(data: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Number the distinct spans of `data`. The outer loop rebuilds the hash table whenever it is a third full."""
     ids = np.empty(len(starts), np.int32)
     hashes = np.empty(len(starts), np.uint64)
     first_starts = np.empty(len(starts), np.uint32)
