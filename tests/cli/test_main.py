@@ -60,7 +60,7 @@ def test_a_stream_that_is_not_needed_may_be_closed(shell, tmp_path):
     assert "card,płatność" in (tmp_path / "a.csv").read_text("utf-8")
 
 
-@pytest.mark.parametrize("name", ["SIGTERM", "SIGINT"])
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
 def test_a_signal_leaves_no_file(model, tmp_path, name):
     number = getattr(signal, name)
     command = [sys.executable, "-m", "textbayes", "classify", model, "-o", tmp_path / "a.xlsx"]
@@ -70,7 +70,7 @@ def test_a_signal_leaves_no_file(model, tmp_path, name):
         while process.poll() is None and not list(tmp_path.iterdir()):
             time.sleep(0.02)
         process.send_signal(number)
-        assert process.wait() == 128 + number
+        assert process.wait(60) == 128 + number
     assert not list(tmp_path.iterdir())
 
 

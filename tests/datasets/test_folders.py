@@ -44,7 +44,7 @@ def maildir(path, subjects):
     (path / "tmp" / "half").write_text("Subject: not yet delivered")
 
 
-@pytest.mark.parametrize("given", [["ham", "spam"], ["."], ["*/cur", "*/new"]])
+@pytest.mark.parametrize("given", [["ham", "spam"], ["."], ["*/cur", "*/new"], ["*/cur/*", "*/new/*"]])
 def test_a_maildir_is_one_class(pairs, tmp_path, given):
     maildir(tmp_path / "ham", "ab")
     maildir(tmp_path / "spam", "cd")

@@ -1,4 +1,6 @@
+import io
 import mailbox
+import sys
 import tarfile
 from collections import Counter
 from email.message import EmailMessage
@@ -55,12 +57,18 @@ def test_mboxes_hold_many_messages_and_name_their_class(tmp_path, pairs, small_b
 
 @pytest.mark.parametrize("separator", ["From ", "From - Mon Mar 02 10:00:00 2026", "From a@example.org"])
 @pytest.mark.parametrize("name", ["a.mbox", "Inbox", "Inbox.2026", "a.mbox.gz"])
-@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
 def test_any_separator_line_starts_a_message(save, separator, name, line_end):
     content = "".join(f"{separator}\nX-Mozilla-Status: 0001\nSubject: No {i}\n\nHello\n\n" for i in range(40))
-    content = content.replace("\n", line_end)
     assert len(mailbox.mbox(save("oracle", content))) == 40
+    content = content.replace("\n", line_end)
     assert read(save(name, content)).texts.to_pylist() == [f"No {i}\n\nHello" for i in range(40)]
+
+
+def test_an_mbox_can_be_piped(monkeypatch):
+    content = b"From \nSubject: a\nContent-Type: text/plain; charset=iso-8859-1\n\ncaf\xe9\n\nFrom \nSubject: b\n\n"
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content)))
+    assert read("-").texts.to_pylist() == ["a\n\ncafé", "b"]
 
 
 @pytest.mark.parametrize("start", ["From \n", "\ufeffFrom \n", "\n\nFrom \n", ""])

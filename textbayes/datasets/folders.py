@@ -2,8 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
-from itertools import chain
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -12,13 +11,13 @@ from textbayes.datasets.charsets import as_utf8, decode
 from textbayes.datasets.mail import is_mail, is_mbox, mail_fields, mbox_messages
 from textbayes.datasets.pages import read_page
 from textbayes.datasets.records import Chunk, Need, Place, ReadOptions
-from textbayes.datasets.streams import BLOCK_BYTES, byte_blocks, decoding, gather, is_binary
+from textbayes.datasets.streams import BLOCK_BYTES, byte_blocks, decoding, gather, is_binary, peek
 from textbayes.errors import TextBayesError
 from textbayes.files import PathLike, extension, is_maildir, visible_files
 from textbayes.messages import counted, listed, note
 
-PAGES = (".html", ".htm", ".xhtml")
 MAIL = (".eml", ".mbox", ".mbx")
+PAGES = (".html", ".htm", ".xhtml")
 _NOT_TEXT = re.compile(
     r"\.(7z|avi|bmp|css|docx?|exe|gif|ico|jpe?g|js|mov|mp[34]|msf|odt|parquet|pdf|png|pptx?|pyc|svg|tar|tiff?|ttf|wav"
     r"|webp|woff2?|xlsx?|zip)"
@@ -52,8 +51,24 @@ def class_name(path: PathLike) -> str:
     return re.sub(r"(?i)^\.|(\.mbox|\.mbx|\.eml|\.sbd)?(\.gz)?$", "", named.name)
 
 
+def is_document(path: str) -> bool:
+    """Whether a file is one page or one message."""
+    return extension(path) in (*PAGES, ".eml") or (_is_part_of_maildir(Path(path).parent) and os.path.isfile(path))
+
+
 def read_files(labels: dict[str, str | None], options: ReadOptions) -> Iterator[Chunk]:
     """The documents in these files, each with its file's label."""
+    return _labelled(labels, lambda path: _documents(path, options), options)
+
+
+def read_mbox(name: str, blocks: Iterator[bytes], label: str | None, options: ReadOptions) -> Iterator[Chunk]:
+    """The messages of an mbox that is open already, as a pipe has to be."""
+    return _labelled({name: label}, lambda _: _messages(name, blocks, options), options)
+
+
+def _labelled(
+    labels: dict[str, str | None], documents_in: Callable[[str], Iterator[Document]], options: ReadOptions
+) -> Iterator[Chunk]:
     skipped, damaged = [], []
 
     def documents() -> Iterator[Document]:
@@ -61,7 +76,7 @@ def read_files(labels: dict[str, str | None], options: ReadOptions) -> Iterator[
         for path, label in labels.items():
             found = False
             with decoding(path, options):
-                for place, fields in _documents(path, options):
+                for place, fields in documents_in(path):
                     found = True
                     if len(fields) > 1 and "\ufffd" in (fields["text"] or ""):  # a page or a message
                         damaged.append(place)
@@ -103,13 +118,9 @@ def _documents(path: str, options: ReadOptions) -> Iterator[Document]:
     if _NOT_TEXT.fullmatch(kind) or not os.path.isfile(path):
         return
     # Mail and pages name their own charsets, so the encoding in `options` is not applied yet.
-    blocks = as_utf8(byte_blocks(path), "utf-8")
-    head = next(blocks, b"")
-    blocks = chain([head], blocks)
-    if kind in (".mbox", ".mbx") or (kind != ".eml" and is_mbox(head)):
-        for number, message in enumerate(mbox_messages(path, blocks), 1):
-            place = Place(path, "message", number)
-            yield place, mail_fields(message, place, options)
+    head, blocks = peek(as_utf8(byte_blocks(path), "utf-8"))
+    if kind != ".eml" and (kind in MAIL or is_mbox(head)):
+        yield from _messages(path, blocks, options)
     elif kind == ".eml" or is_mail(head, expected=_is_part_of_maildir(Path(path).parent)):
         yield Place(path), mail_fields(gather(blocks, path, "a message", limits.DOCUMENT_BYTES), Place(path), options)
     elif kind in PAGES:
@@ -118,6 +129,12 @@ def _documents(path: str, options: ReadOptions) -> Iterator[Document]:
     elif kind == ".txt" or not is_binary(decode(head[:1024], None, options.encoding).encode()):
         data = gather(as_utf8(byte_blocks(path), options.encoding), path, "a document", limits.DOCUMENT_BYTES)
         yield Place(path), {"text": data.decode()}
+
+
+def _messages(path: str, blocks: Iterator[bytes], options: ReadOptions) -> Iterator[Document]:
+    for number, message in enumerate(mbox_messages(path, blocks), 1):
+        place = Place(path, "message", number)
+        yield place, mail_fields(message, place, options)
 
 
 def _chunks(documents: Iterable[Document]) -> Iterator[Chunk]:

@@ -9,13 +9,22 @@ from typing import Any
 
 from textbayes.datasets import limits
 from textbayes.datasets.delimited import read_delimited, sniff
-from textbayes.datasets.folders import MAIL, PAGES, class_name, read_corpus, read_files, read_folder
+from textbayes.datasets.folders import MAIL, class_name, is_document, read_corpus, read_files, read_folder, read_mbox
 from textbayes.datasets.json_tables import first_record, read_records
 from textbayes.datasets.lines import is_fasttext, read_fasttext, read_lines
 from textbayes.datasets.mail import is_mbox
 from textbayes.datasets.records import Chunk, Need, ReadOptions
 from textbayes.datasets.roles import name_key
-from textbayes.datasets.streams import LF, STDIN, byte_blocks, display_name, extension, text_blocks
+from textbayes.datasets.streams import (
+    LF,
+    STDIN,
+    as_text_blocks,
+    byte_blocks,
+    display_name,
+    extension,
+    peek,
+    text_blocks,
+)
 from textbayes.errors import TextBayesError
 from textbayes.files import (
     DELIMITED,
@@ -58,7 +67,7 @@ def read_sources(data: Data, options: ReadOptions, need: Need) -> Iterator[tuple
         yield "the corpus", read_corpus(data)
         return
     paths = expand(data)
-    if len(paths) > 1 and all(extension(path) in (*PAGES, ".eml") for path in paths):
+    if len(paths) > 1 and all(map(is_document, paths)):
         labels = {path: class_name(Path(path).parent) if need == "label" else None for path in paths}
         yield str(Path(paths[0]).parent), read_files(labels, options)
         return
@@ -93,18 +102,17 @@ def _read_path(path: str, options: ReadOptions, need: Need, label: str | None) -
         from textbayes.datasets.workbooks import read_workbook
 
         return read_workbook(path, options, need)
-    if kind in (*PAGES, *MAIL) or (kind not in TABLES and _starts_as_mbox(path)):
+    if is_document(path) or kind in MAIL:
         return read_files({path: label}, options)
     if kind in JSON:
         longest = limits.WHOLE_FILE_BYTES if kind == ".json" else limits.DOCUMENT_BYTES
         return read_records(text_blocks(path, options, longest), name)
     if kind in DELIMITED:
         return read_delimited(text_blocks(path, options), name, options, need)
-    return read_plain(text_blocks(path, options), name, options, need)
-
-
-def _starts_as_mbox(path: str) -> bool:
-    return path != STDIN and os.path.isfile(path) and is_mbox(next(byte_blocks(path), b""))
+    head, blocks = peek(byte_blocks(path))
+    if is_mbox(head):
+        return read_mbox(name, blocks, label, options)
+    return read_plain(as_text_blocks(blocks, name, options), name, options, need)
 
 
 def read_plain(blocks: Iterator[bytes], name: str, options: ReadOptions, need: Need) -> Iterator[Chunk]:

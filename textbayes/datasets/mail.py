@@ -1,21 +1,20 @@
 """Mail: the headers and the decoded body of a message, alone in a file or in an mbox."""
 
 import email
-import email.policy
-import mailbox
 import os
 import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from email.message import Message
-from itertools import chain
+from itertools import takewhile
 from typing import Any
 
 from textbayes.datasets import limits
-from textbayes.datasets.charsets import decode, find_encoding
+from textbayes.datasets.charsets import as_utf8, decode, find_encoding
 from textbayes.datasets.pages import page_text, read_page
 from textbayes.datasets.records import Place, ReadOptions
+from textbayes.datasets.streams import whole_lines
 from textbayes.errors import TextBayesError
 
 _TRANSPORT_HEADERS = {b"received", b"return-path", b"message-id", b"mime-version", b"delivered-to"}
@@ -23,21 +22,19 @@ _USUAL_HEADERS = _TRANSPORT_HEADERS | {b"from", b"to", b"subject", b"date", b"co
 _HEADER_BYTES = 1 << 14
 _ENCODED_WORD = re.compile(r"=\?([\w:.-]+)(?=[?*])")
 
-# Headers stay as they were written, since the policy's parsers of addresses are slow and fail on some real mail.
-_POLICY = email.policy.default.clone(header_factory=lambda name, value: value)
-
 
 def is_mail(head: bytes, *, expected: bool = False) -> bool:
     """Whether these bytes start with headers, among them one that only mail has, or any usual one if `expected`."""
-    headers = re.split(rb"\n\r?\n", head[:_HEADER_BYTES], maxsplit=1)[0].lower()
-    names = set(re.findall(rb"^([\w-]+):", headers, re.M))
-    starts_with_header = re.match(rb">from |[!-9;-~]+:", headers) is not None
+    lines = takewhile(bool, head[:_HEADER_BYTES].splitlines())
+    names = {line.partition(b":")[0].lower() for line in lines if b":" in line}
+    starts_with_header = re.match(rb">From |[!-9;-~]+:", head) is not None
     return starts_with_header and not names.isdisjoint(_USUAL_HEADERS if expected else _TRANSPORT_HEADERS)
 
 
 def is_mbox(head: bytes) -> bool:
     """Whether these bytes start with a line of `From ` and then a message."""
-    return head.startswith(b"From ") and is_mail(head[:_HEADER_BYTES].partition(b"\n")[2], expected=True)
+    separator = re.match(rb"(?:\xef\xbb\xbf)?From [^\r\n]*(?:\r\n?|\n)", head)
+    return separator is not None and is_mail(head[separator.end() :], expected=True)
 
 
 def mbox_messages(path: str, blocks: Iterator[bytes]) -> Iterator[bytes]:
@@ -62,8 +59,12 @@ def mail_fields(raw: bytes, place: Place, options: ReadOptions) -> dict[str, str
     Each part is decoded as it declares, or else as `options` say. Mail is often wrong about its charset, and no option
     could correct one message among many, so bytes that don't decode become U+FFFD.
     """
+    from email.policy import default
+
+    # Headers stay as they were written, since the policy's parsers of addresses are slow and fail on some real mail.
+    policy = default.clone(header_factory=lambda name, value: value)
     try:
-        message = email.message_from_bytes(raw.lstrip(), policy=_POLICY)
+        message = email.message_from_bytes(raw.lstrip(), policy=policy)
         body = _body(message, options.encoding)
     except RecursionError:
         raise TextBayesError(f"{place}: the parts of this message are nested too deeply. Leave it out.") from None
@@ -76,12 +77,20 @@ def mail_fields(raw: bytes, place: Place, options: ReadOptions) -> dict[str, str
 
 
 def _mbox_parts(path: str, blocks: Iterator[bytes]) -> Iterator[bytes]:
-    """From each line that starts with `From ` to the next. `mailbox` needs a plain file that starts with one."""
+    """From each line that starts with `From ` to the next.
+
+    `mailbox` needs a plain file that starts with such a line and has line feeds, so any other is copied first.
+    """
+    import mailbox
+
     with ExitStack() as stack:
-        if stack.enter_context(open(path, "rb")).read(5) != b"From ":
+        start = stack.enter_context(open(path, "rb")).read(1000) if os.path.isfile(path) else b""
+        if not start.startswith(b"From ") or b"\n" not in start:
+            lines = whole_lines(as_utf8(blocks, "utf-8"), path, limits.DOCUMENT_BYTES)
             path = os.path.join(stack.enter_context(tempfile.TemporaryDirectory()), "mbox")
             with open(path, "wb") as copy:
-                copy.writelines(chain([b"From \n"], blocks))
+                copy.write(b"From \n")
+                copy.writelines(block.replace(b"\r\n", b"\n").replace(b"\r", b"\n") for block in lines)
         box = stack.enter_context(closing(mailbox.mbox(path, create=False)))
         for key in box.iterkeys():
             yield box.get_file(key, from_=True).read(limits.DOCUMENT_BYTES + 1)
@@ -135,5 +144,7 @@ def _header(message: Message, name: str, encoding: str) -> str:
         return f"=?{found.codec_info.name if found else encoding}"
 
     if "=?" in text:
-        text = email.policy.default.header_fetch_parse("subject", _ENCODED_WORD.sub(with_python_charset, text))
+        from email.policy import default
+
+        text = default.header_fetch_parse("subject", _ENCODED_WORD.sub(with_python_charset, text))
     return " ".join(text.split())

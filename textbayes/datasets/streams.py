@@ -8,6 +8,7 @@ import time
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
+from itertools import chain
 from types import SimpleNamespace
 from typing import Any
 
@@ -48,9 +49,15 @@ def byte_blocks(path: str) -> Iterator[bytes]:
 
 def text_blocks(path: str, options: ReadOptions, longest: int = limits.DOCUMENT_BYTES) -> Iterator[bytes]:
     """Valid UTF-8 without a byte-order mark, in blocks that each end with a line end."""
-    name = display_name(path)
+    return as_text_blocks(byte_blocks(path), display_name(path), options, longest)
+
+
+def as_text_blocks(
+    blocks: Iterator[bytes], name: str, options: ReadOptions, longest: int = limits.DOCUMENT_BYTES
+) -> Iterator[bytes]:
+    """`text_blocks` of a file that is open already."""
     with decoding(name, options):
-        for number, block in enumerate(whole_lines(as_utf8(byte_blocks(path), options.encoding), name, longest)):
+        for number, block in enumerate(whole_lines(as_utf8(blocks, options.encoding), name, longest)):
             if number == 0 and block.startswith(b"PK\3\4"):
                 raise TextBayesError(f"{name} is a workbook or a zip archive. Give a workbook as a file named .xlsx.")
             _check_utf8(block)
@@ -65,6 +72,12 @@ def _check_utf8(block: bytes) -> None:
         from_utf8(block, np.array([0, len(block)], np.int64)).validate(full=True)
     except pa.ArrowInvalid:
         block.decode()
+
+
+def peek(blocks: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
+    """The first block, and all the blocks."""
+    head = next(blocks, b"")
+    return head, chain([head], blocks)
 
 
 def whole_lines(blocks: Iterable[bytes], name: str, longest: int) -> Iterator[bytes]:
