@@ -9,7 +9,6 @@ from typing import Any
 from textbayes.datasets import limits
 from textbayes.datasets.charsets import as_utf8, decode
 from textbayes.datasets.mail import is_mail, is_mbox, mail_fields, mbox_messages
-from textbayes.datasets.pages import read_page
 from textbayes.datasets.records import Chunk, Need, Place, ReadOptions
 from textbayes.datasets.streams import BLOCK_BYTES, byte_blocks, decoding, gather, is_binary, peek
 from textbayes.errors import TextBayesError
@@ -124,6 +123,8 @@ def _documents(path: str, options: ReadOptions) -> Iterator[Document]:
     elif kind == ".eml" or is_mail(head, expected=_is_part_of_maildir(Path(path).parent)):
         yield Place(path), mail_fields(gather(blocks, path, "a message", limits.DOCUMENT_BYTES), Place(path), options)
     elif kind in PAGES:
+        from textbayes.datasets.pages import read_page
+
         page = read_page(gather(byte_blocks(path), path, "a page", limits.DOCUMENT_BYTES), options.encoding)
         yield Place(path), {"title": page.title, "text": page.text}
     elif kind == ".txt" or not is_binary(decode(head[:1024], None, options.encoding).encode()):

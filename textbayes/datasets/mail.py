@@ -12,7 +12,6 @@ from typing import Any
 
 from textbayes.datasets import limits
 from textbayes.datasets.charsets import as_utf8, decode, find_encoding
-from textbayes.datasets.pages import page_text, read_page
 from textbayes.datasets.records import Place, ReadOptions
 from textbayes.datasets.streams import whole_lines
 from textbayes.errors import TextBayesError
@@ -112,6 +111,8 @@ def _body(part: Message, encoding: str) -> str:
         return ""
     charset = part.get_content_charset()
     if part.get_content_subtype() == "html":
+        from textbayes.datasets.pages import page_text, read_page
+
         return page_text(decode(payload, charset, encoding)) if charset else read_page(payload, encoding).text
     text = decode(payload, charset, encoding).replace("\r\n", "\n")
     if str(part.get_param("format")).lower() == "flowed":

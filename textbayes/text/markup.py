@@ -4,7 +4,6 @@ import numpy as np
 
 from textbayes.compiled import kernel
 from textbayes.text import strings
-from textbayes.text.html import is_page, page_text
 from textbayes.text.strings import Texts
 
 _HEAD = 2048
@@ -12,6 +11,8 @@ _HEAD = 2048
 
 def plain(text: str) -> str:
     """What the tokenizer reads: the text of a web page, or any other document as it is."""
+    from textbayes.text.html import is_page, page_text
+
     return page_text(text) if is_page(text) else text
 
 
@@ -20,6 +21,8 @@ def without_markup(chunk: Texts, data: np.ndarray, offsets: np.ndarray) -> tuple
     suspects = _with_tags(data, offsets)
     if not len(suspects):
         return data, offsets
+    from textbayes.text.html import is_page, page_text
+
     raw = strings.as_strings(strings.take(chunk, suspects))
     pages = {d: page_text(text) for d, text in zip(suspects.tolist(), raw, strict=True) if is_page(text)}
     if not pages:
