@@ -6,12 +6,32 @@ from typing import TYPE_CHECKING, Any
 from textbayes.errors import TextBayesError as TextBayesError
 
 if TYPE_CHECKING:
-    from textbayes.analysis.suggest import suggest as suggest
+    from textbayes.analysis.audit import Audit as Audit
+    from textbayes.analysis.inspection import Inspection as Inspection
+    from textbayes.analysis.metrics import Evaluation as Evaluation
+    from textbayes.analysis.regression_metrics import RegressionEvaluation as RegressionEvaluation
+    from textbayes.analysis.suggest import Suggestion as Suggestion
+    from textbayes.analysis.suggest import Suggestions as Suggestions
+    from textbayes.api.answering import classify_files as classify_files
+    from textbayes.api.answering import predict_files as predict_files
+    from textbayes.api.labelling import audit as audit
+    from textbayes.api.labelling import audit_files as audit_files
+    from textbayes.api.labelling import suggest as suggest
+    from textbayes.api.labelling import suggest_files as suggest_files
+    from textbayes.api.modelling import TrainingResult as TrainingResult
+    from textbayes.api.modelling import inspect as inspect
+    from textbayes.api.modelling import load as load
+    from textbayes.api.modelling import train_files as train_files
+    from textbayes.api.modelling import update_files as update_files
+    from textbayes.api.outputs import DocumentTable as DocumentTable
+    from textbayes.api.testing import cross_validate as cross_validate
+    from textbayes.api.testing import cross_validate_files as cross_validate_files
+    from textbayes.api.testing import evaluate as evaluate
+    from textbayes.api.testing import evaluate_files as evaluate_files
     from textbayes.clustering.clusters import cluster as cluster
     from textbayes.estimators.boosting import BoostedNaiveBayes as BoostedNaiveBayes
     from textbayes.estimators.latent_space import LatentSpace as LatentSpace
     from textbayes.estimators.linear_regression import BayesianLinearRegression as BayesianLinearRegression
-    from textbayes.estimators.loading import load as load
     from textbayes.estimators.naive_bayes import NaiveBayes as NaiveBayes
     from textbayes.estimators.nltk_classifier import NLTKClassifier as NLTKClassifier
     from textbayes.estimators.tan import TANClassifier as TANClassifier
@@ -21,34 +41,46 @@ if TYPE_CHECKING:
     from textbayes.network import BayesianNetwork as BayesianNetwork
     from textbayes.priors import Beta as Beta
     from textbayes.priors import Dirichlet as Dirichlet
-    from textbayes.reports.audit import audit as audit
-    from textbayes.reports.evaluation import cross_validate as cross_validate
-    from textbayes.reports.evaluation import evaluate as evaluate
-    from textbayes.reports.inspection import inspect as inspect
 
 __version__ = "0.1.0"
 
 _HOMES = {
+    "Audit": "analysis.audit",
     "BayesianLinearRegression": "estimators.linear_regression",
     "BayesianNetwork": "network",
-    "BoostedNaiveBayes": "estimators.boosting",
-    "TANClassifier": "estimators.tan",
     "Beta": "priors",
+    "BoostedNaiveBayes": "estimators.boosting",
     "Dirichlet": "priors",
+    "DocumentTable": "api.outputs",
+    "Evaluation": "analysis.metrics",
+    "Inspection": "analysis.inspection",
     "LatentSpace": "estimators.latent_space",
     "NLTKClassifier": "estimators.nltk_classifier",
     "NaiveBayes": "estimators.naive_bayes",
+    "RegressionEvaluation": "analysis.regression_metrics",
+    "Suggestion": "analysis.suggest",
+    "Suggestions": "analysis.suggest",
+    "TANClassifier": "estimators.tan",
     "TextBayesError": "errors",
     "TextClassifier": "estimators.text_classifier",
     "TextRegressor": "estimators.text_regressor",
     "TextVectorizer": "estimators.vectorizer",
-    "audit": "reports.audit",
+    "TrainingResult": "api.modelling",
+    "audit": "api.labelling",
+    "audit_files": "api.labelling",
+    "classify_files": "api.answering",
     "cluster": "clustering.clusters",
-    "cross_validate": "reports.evaluation",
-    "evaluate": "reports.evaluation",
-    "inspect": "reports.inspection",
-    "load": "estimators.loading",
-    "suggest": "analysis.suggest",
+    "cross_validate": "api.testing",
+    "cross_validate_files": "api.testing",
+    "evaluate": "api.testing",
+    "evaluate_files": "api.testing",
+    "inspect": "api.modelling",
+    "load": "api.modelling",
+    "predict_files": "api.answering",
+    "suggest": "api.labelling",
+    "suggest_files": "api.labelling",
+    "train_files": "api.modelling",
+    "update_files": "api.modelling",
 }
 __all__ = list(_HOMES)
 

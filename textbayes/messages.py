@@ -2,7 +2,8 @@
 
 import logging
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 logger = logging.getLogger("textbayes")
 
@@ -11,7 +12,25 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udf
 
 def note(message: str) -> None:
     """Something the user should know. It goes to standard error unless logging is set up otherwise."""
-    logger.warning("%s", message)
+    logger.warning("%s", message, stacklevel=2)
+
+
+@contextmanager
+def without_repeated_notes() -> Iterator[None]:
+    """Give each kind of note only the first time, though its figures may differ, as they do from fold to fold."""
+    sources: set[tuple[str, int]] = set()
+
+    def is_new(record: logging.LogRecord) -> bool:
+        source = record.pathname, record.lineno
+        is_repeat = record.levelno >= logging.WARNING and source in sources
+        sources.add(source)
+        return not is_repeat
+
+    logger.addFilter(is_new)
+    try:
+        yield
+    finally:
+        logger.removeFilter(is_new)
 
 
 def progress(stage: str) -> None:

@@ -1,68 +1,68 @@
 """Folds in which no copy of a test document, and none of its group, is trained on."""
 
-import logging
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from textbayes.errors import TextBayesError
+from textbayes.analysis.evaluation import GivenProbabilities, Scorer, TestSet
+from textbayes.errors import TextBayesError, whole_number
 from textbayes.labels import is_missing, label_list
-from textbayes.messages import listed, logger, note, progress
+from textbayes.messages import listed, note, progress, without_repeated_notes
 from textbayes.models.classifier import Classifier
 from textbayes.models.options import Options
-from textbayes.text import strings
+from textbayes.models.regressor import Regressor
 from textbayes.text.tokens import fingerprints
-from textbayes.training.train import train
+
+FoldModel = Callable[[TestSet, TestSet], tuple[Classifier | Regressor | GivenProbabilities, TestSet]]
+"""Learns from the first documents. It returns the model, and the second documents as that model must read them."""
 
 
-def fold_models(
-    texts: strings.Texts,
-    classes: np.ndarray,
-    labels: np.ndarray,
-    options: Options,
-    count: int,
-    groups: np.ndarray | None = None,
-) -> Iterator[tuple[np.ndarray, Classifier]]:
-    """For each fold, its labelled rows and a model trained from scratch, tuning included, on the other documents.
+def score_folds(scorer: Scorer, documents: TestSet, fold_model: FoldModel, count: int, groups: Any = None) -> None:
+    """Add each fold to `scorer`, as answered by a model that was trained from scratch on the other documents."""
+    is_labelled = documents.is_labelled
+    scorer.unlabelled += int(np.count_nonzero(~is_labelled))
+    if is_labelled.any():
+        with without_repeated_notes():
+            for training, test in splits(documents, count, group_numbers(groups, len(is_labelled))):
+                scorer.add(*fold_model(training, test))
 
-    `labels` are numbers into `classes`, and `groups` are group numbers; in both, -1 stands for none.
-    """
-    prints = fingerprints(texts)
-    folds = assign_folds(prints, labels, count, groups)
-    tested = np.unique(folds[labels >= 0] * len(classes) + labels[labels >= 0]) % len(classes)
-    sizes = np.bincount(labels[labels >= 0])
-    if 2 * (once := np.count_nonzero(sizes == 1)) > sizes.sum():
-        raise TextBayesError(
-            f"{once:,} of {sizes.sum():,} labels occur only once, so no fold's model could get them right. "
-            "Check that this is the column of labels, or label more examples of each class."
-        )
-    if lone := [repr(label) for label in classes[np.bincount(tested, minlength=len(classes)) == 1].tolist()]:
-        note(
-            f"Every example of {listed(lone)} falls in one fold, whose model can't know so rare a class. "
-            "They count as mistakes."
-        )
-    if (
-        not hasattr(prior := options.class_prior, "keys") and np.shape(prior) == classes.shape
-    ):  # A fold may lack a class.
-        options = replace(options, class_prior=dict(zip(classes.tolist(), prior, strict=True)))
-    names = np.r_[classes.astype(object), None][labels]
-    with _no_repeated_notes():
-        for fold in range(count):
-            progress(f"Fold {fold + 1} of {count}")
-            used = np.flatnonzero(~np.isin(prints, prints[folds == fold]))
-            try:
-                model = train(strings.take(texts, used), names[used].tolist(), options)
-            except TextBayesError as error:
-                if len(np.unique(labels[used][labels[used] >= 0])) > 1:
-                    raise
-                raise TextBayesError(
-                    f"Without fold {fold + 1}, fewer than two classes are left to learn from. "
-                    "Cross-validation needs two classes with at least two different texts or groups each."
-                ) from error
-            yield np.flatnonzero((folds == fold) & (labels >= 0)), model
+
+def splits(documents: TestSet, count: int, groups: np.ndarray | None = None) -> Iterator[tuple[TestSet, TestSet]]:
+    """For each fold, the documents to learn from and the labelled documents to test on."""
+    whole_number("The number of folds", count, 2)
+    prints = fingerprints(documents.texts)
+    is_labelled = documents.is_labelled
+    strata = np.where(is_labelled, 0, -1) if documents.classes is None else documents.truth
+    folds = assign_folds(prints, strata, count, groups)
+    if documents.classes is not None:
+        _check_rare_classes(documents.classes, documents.truth[is_labelled], folds[is_labelled])
+    for fold in range(count):
+        progress(f"Fold {fold + 1} of {count}")
+        is_used = ~np.isin(prints, prints[folds == fold])
+        if documents.classes is None:
+            is_used &= is_labelled
+        training = documents.take(np.flatnonzero(is_used))
+        _check_enough(training, fold)
+        yield training, documents.take(np.flatnonzero(is_labelled & (folds == fold)))
+
+
+def train_fold(options: Options, documents: TestSet) -> Classifier | Regressor:
+    """A model of the kind that the documents call for."""
+    if documents.classes is None:
+        from textbayes.training.regression import train_regressor
+
+        return train_regressor(documents.texts, documents.truth, options)
+
+    from textbayes.training.train import train
+
+    prior = options.class_prior
+    if not hasattr(prior, "keys") and np.shape(prior) == documents.classes.shape:
+        # A fold may lack a class, so a list would not line up with its classes.
+        options = replace(options, class_prior=dict(zip(documents.classes.tolist(), prior, strict=True)))
+    labels = np.r_[documents.classes.astype(object), None][documents.truth]
+    return train(documents.texts, labels.tolist(), options)
 
 
 def assign_folds(prints: np.ndarray, labels: np.ndarray, count: int, groups: np.ndarray | None = None) -> np.ndarray:
@@ -103,17 +103,28 @@ def group_numbers(groups: Any, documents: int) -> np.ndarray | None:
     return np.array([-1 if is_missing(value) else numbers.setdefault(value, len(numbers)) for value in values])
 
 
-@contextmanager
-def _no_repeated_notes() -> Iterator[None]:
-    said: set[str] = set()
+def _check_rare_classes(classes: np.ndarray, labels: np.ndarray, folds: np.ndarray) -> None:
+    once = np.count_nonzero(np.bincount(labels) == 1)
+    if 2 * once > len(labels):
+        raise TextBayesError(
+            f"{once:,} of {len(labels):,} labels occur only once, so no fold's model could get them right. "
+            "Check that this is the column of labels, or label more examples of each class."
+        )
+    pairs = np.unique(folds * len(classes) + labels)
+    folds_of_class = np.bincount(pairs % len(classes), minlength=len(classes))
+    if rare := classes[folds_of_class == 1].tolist():
+        note(
+            f"Every example of {listed(map(repr, rare))} falls in one fold, whose model can't know so rare a class. "
+            "They count as mistakes."
+        )
 
-    def is_new(record: logging.LogRecord) -> bool:
-        new = record.levelno < logging.WARNING or record.getMessage() not in said
-        said.add(record.getMessage())
-        return new
 
-    logger.addFilter(is_new)
-    try:
-        yield
-    finally:
-        logger.removeFilter(is_new)
+def _check_enough(training: TestSet, fold: int) -> None:
+    truth = training.truth[training.is_labelled]
+    if training.classes is None and len(truth) < 2:
+        raise TextBayesError(f"Without fold {fold + 1}, fewer than 2 documents are left to learn from. Add more.")
+    if training.classes is not None and len(np.unique(truth)) < 2:
+        raise TextBayesError(
+            f"Without fold {fold + 1}, fewer than two classes are left to learn from. "
+            "Cross-validation needs two classes with at least two different texts or groups each."
+        )

@@ -4,14 +4,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from textbayes.analysis.coverage import representatives
 from textbayes.corpus.corpus import Corpus
 from textbayes.corpus.documents import Documents
 from textbayes.errors import TextBayesError, whole_number
 from textbayes.learners.svd import product, truncated_svd, unit_rows
 from textbayes.messages import note, progress
-from textbayes.models.classifier import classifier_of
+from textbayes.models.classifier import Classifier
 from textbayes.models.options import Options
+from textbayes.results import Result, ResultList
 from textbayes.text import strings
 from textbayes.text.tokens import fingerprints
 from textbayes.training.em_features import Features
@@ -20,27 +20,57 @@ from textbayes.training.train import tokenizer_for, train_on_documents
 MOST_SUGGESTIONS = 10_000
 _SAMPLE = 6000  # Texts to be covered. A random sample of a larger pool has the same shape.
 _RANK = 200
+_BLOCK = 32
 _ANSWER_PART = 0.4  # How much of two documents' likeness is that of the model's answers, and not of their words.
 
 
-class Suggestion(NamedTuple):
-    """A document's 0-based place in the input, and the model's answer for it, if there is a model."""
-
+class _SuggestionFields(NamedTuple):
     position: int
     text: str
     guess: Any = None
     probability: float | None = None
 
 
-def suggest(texts: Any, labels: Any = None, *, model: Any = None, n: int = 20) -> list[Suggestion]:
-    """Up to `n` unlabelled documents, best first: those that stand for many others that the model is unsure of.
+class Suggestion(_SuggestionFields, Result):
+    """A document that is worth labelling: a named tuple.
 
-    Without a `model`, one is fitted to `labels`; with no labels either, all documents are equally unsure. Copies of a
-    labelled text, second copies of any, and texts with no words are never suggested.
+    Attributes
+    ----------
+    position : int
+        Its place in the input, counted from 0.
+    text : str
+        The document.
+    guess : str, int, float, bool or None
+        The model's label for it, if there is a model.
+    probability : float or None
+        The probability of that label.
+
+    Examples
+    --------
+    >>> tb.suggest(["red", "blue"], ["warm", None], n=1)[0]
+    Suggestion(position=1, text='blue', guess=None, probability=None)
     """
+
+    __slots__ = ()
+    __repr__ = Result.__repr__
+
+
+class Suggestions(ResultList[Suggestion]):
+    """A list of `Suggestion`, best first. `to_frame` gives each the index label that it had in a pandas input.
+
+    Examples
+    --------
+    >>> tb.suggest(["red", "blue"], ["warm", None], n=1).to_frame()["text"].tolist()
+    ['blue']
+    """
+
+    _key = "suggestions"
+    _item_type = Suggestion
+
+
+def choose_documents(documents: Documents, classifier: Classifier | None, n: int) -> list[Suggestion]:
+    """Up to `n` unlabelled documents, best first. Without a `classifier`, one is fitted to any labels."""
     whole_number("The number of suggestions", n, 1, MOST_SUGGESTIONS)
-    classifier = None if model is None else classifier_of(model)
-    documents = Documents.of(texts, labels)
     free, known = _sample(documents, max(_SAMPLE, 2 * int(n)))
     sample = documents.take(np.r_[free, known])
     points, needs = _points(sample), np.ones(len(free))
@@ -62,6 +92,36 @@ def suggest(texts: Any, labels: Any = None, *, model: Any = None, n: int = 20) -
         answers = probabilities[chosen]
         fields += [classifier.classes[answers.argmax(axis=1)].tolist(), answers.max(axis=1).tolist()]
     return [Suggestion(*each) for each in zip(*fields, strict=True)]
+
+
+def representatives(points: np.ndarray, needs: np.ndarray, taken: np.ndarray, count: int) -> np.ndarray:
+    """Greedy facility location: rows of `points`, best first, that stand for many others.
+
+    Each adds the most to sum_d needs[d] * max_s likeness(d, s), where s runs over the chosen points and those already
+    `taken`. All have unit length. A point's gain only falls as others are chosen, so an old gain is a bound, and only
+    those that might still be the best are worked out again.
+    """
+    wanted = np.flatnonzero(needs)
+    voters, needs = points[wanted], needs[wanted].astype(np.float32)
+    covered, gains = np.zeros(len(voters), np.float32), np.full(len(points), np.inf)
+    for first in range(0, len(taken), _BLOCK):
+        covered = np.maximum(covered, _likeness(taken[first : first + _BLOCK], voters).max(axis=0))
+    chosen = np.empty(min(count, len(points)), np.int64)
+    for place in range(len(chosen)):
+        stale = gains > 0
+        while stale[best := int(gains.argmax())]:
+            block = np.flatnonzero(stale)
+            if len(block) > _BLOCK:
+                block = block[np.argpartition(-gains[block], _BLOCK)[:_BLOCK]]
+            gains[block], stale[block] = np.maximum(_likeness(points[block], voters) - covered, 0) @ needs, False
+        chosen[place], gains[best] = best, -np.inf
+        covered = np.maximum(covered, _likeness(points[best], voters))
+    return chosen
+
+
+def _likeness(points: np.ndarray, voters: np.ndarray) -> np.ndarray:
+    """The squared cosine, so that a few close neighbours count for more than many distant ones."""
+    return np.maximum(points @ voters.T, 0) ** 2
 
 
 def _sample(documents: Documents, most: int) -> tuple[np.ndarray, np.ndarray]:

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from textbayes.cli.console import show
-from textbayes.cli.options import data_options
+from textbayes.cli.options import as_json_text, data_options, files
 
 
 @click.command()
@@ -19,10 +19,7 @@ from textbayes.cli.options import data_options
 @data_options
 def audit(data: tuple[str, ...], test: tuple[str, ...], top: int, as_json: bool, **reading: Any) -> None:
     """Find duplicates, leaks and likely wrong labels in training data."""
-    import json
+    from textbayes.api.labelling import audit_files
 
-    from textbayes.datasets.records import ReadOptions
-    from textbayes.reports.audit import audit_files
-
-    found = audit_files(data, test, ReadOptions(**reading))
-    show(json.dumps(found.to_dict()) if as_json else found.text(top))
+    found = audit_files(files(data), test=test, **reading)
+    show(as_json_text(found) if as_json else found.text(top))

@@ -2,9 +2,9 @@
 
 import click
 
+from textbayes.api.outputs import check_table_output
 from textbayes.cli.console import show
 from textbayes.cli.options import data_options
-from textbayes.cli.outputs import check_table_output
 
 
 @click.command()

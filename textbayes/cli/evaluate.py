@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from textbayes.cli.console import show
-from textbayes.cli.options import data_options, read_options
+from textbayes.cli.options import as_json_text, data_options, files
 from textbayes.cli.predict import interval_level
 from textbayes.cli.train import model_options, typed
 
@@ -24,53 +24,22 @@ from textbayes.cli.train import model_options, typed
 @click.option("--json", "as_json", is_flag=True, help="Print the figures as JSON.")
 @data_options
 @model_options
-def evaluate(
-    paths: tuple[str, ...],
-    folds: int | None,
-    group: str | None,
-    label: str | None,
-    target: str | None,
-    interval: float | None,
-    min_precision: float | None,
-    report: str | None,
-    as_json: bool,
-    text: tuple[str, ...],
-    encoding: str,
-    header: bool,
-    **settings: Any,
-) -> None:
+def evaluate(paths: tuple[str, ...], folds: int | None, as_json: bool, **options: Any) -> None:
     """Test a model on documents with labels or numbers.
 
     With --folds there is no MODEL: a model is trained for each fold, with any of the options of train.
     """
-    import json
+    from inspect import signature
 
-    from textbayes.files import check_output
-    from textbayes.models import model_file
-    from textbayes.models.options import Options
-    from textbayes.models.regressor import Regressor
-    from textbayes.reports.evaluation import cross_validate_files, evaluate_files
-    from textbayes.reports.regression_evaluation import evaluate_regression_files
+    from textbayes.api.testing import cross_validate_files, evaluate_files
 
-    if not folds and not paths:
+    options = typed(options)
+    if folds:
+        result = cross_validate_files(files(paths), folds=folds, **options)
+    elif not paths:
         raise click.UsageError("Give a MODEL and DATA, or --folds K and DATA.")
-    if not folds and (group or typed(settings)):
+    elif options.keys() - signature(evaluate_files).parameters.keys():
         raise click.UsageError("--group and the options of training need --folds. A MODEL is tested as it is.")
-    data = paths if folds else paths[1:]
-    check_output(report, paths if data else [*paths, "-"], "report")
-    model: Any = Options(**typed(settings)) if folds else model_file.load(paths[0], "regressor" if target else None)
-    reading = read_options(model, text=text, label=label, target=target, group=group, encoding=encoding, header=header)
-    result: Any
-    if target or isinstance(model, Regressor):
-        if label or min_precision is not None:
-            raise click.UsageError("--label and --min-precision are for classes. For numbers, use --target.")
-        result = evaluate_regression_files(model, data, reading, folds, interval)
-    elif interval:
-        raise click.UsageError("--interval is for numbers, and needs --target or a MODEL that was trained with it.")
-    elif folds:
-        result = cross_validate_files(model, data, reading, folds, min_precision)
     else:
-        result = evaluate_files(model, data, reading, min_precision)
-    if report:
-        result.save_report(report)
-    show(json.dumps(result.to_dict()) if as_json else str(result))
+        result = evaluate_files(paths[0], files(paths[1:]), **options)
+    show(as_json_text(result) if as_json else str(result))

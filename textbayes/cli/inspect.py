@@ -3,6 +3,7 @@
 import click
 
 from textbayes.cli.console import show
+from textbayes.cli.options import as_json_text
 
 
 @click.command()
@@ -13,10 +14,7 @@ from textbayes.cli.console import show
 @click.option("--json", "as_json", is_flag=True, help="Print it as JSON.")
 def inspect(model: str, top: int, as_json: bool) -> None:
     """Show a model's settings, classes and most telling words."""
-    import json
+    from textbayes.api.modelling import inspect
 
-    from textbayes.models import model_file
-    from textbayes.reports.inspection import inspect, inspection_text
-
-    loaded = model_file.load(model)
-    show(json.dumps(inspect(loaded, top=top)) if as_json else inspection_text(loaded, top))
+    found = inspect(model, top=top)
+    show(as_json_text(found) if as_json else str(found))

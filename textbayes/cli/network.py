@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from textbayes.api.outputs import check_table_output
 from textbayes.cli.console import show
 from textbayes.cli.options import data_options, number_or_name
-from textbayes.cli.outputs import check_table_output
 from textbayes.errors import TextBayesError
 from textbayes.messages import note
 

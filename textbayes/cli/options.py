@@ -1,9 +1,13 @@
 """The options that several commands share."""
 
+import json
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
+
+if TYPE_CHECKING:
+    from textbayes.results import Result
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -20,12 +24,14 @@ def data_options(command: Command) -> Command:
     return text(encoding(header(command)))
 
 
-def read_options(model: Any, **typed: Any) -> Any:
-    """How to read DATA: as typed, and otherwise by the columns that `model`, if it is one, was trained on."""
-    from textbayes.datasets.records import ReadOptions, Roles
+def files(data: tuple[str, ...]) -> tuple[str, ...]:
+    """DATA, which is standard input if none was typed."""
+    return data or ("-",)
 
-    kept = model.training.settings if hasattr(model, "training") else getattr(model, "summary", {})
-    return ReadOptions(**typed, usual=Roles.recalled(kept))
+
+def as_json_text(result: "Result") -> str:
+    """What `--json` prints."""
+    return json.dumps(result.to_dict())
 
 
 def number_or_name(text: str) -> float | str:

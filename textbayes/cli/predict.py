@@ -4,8 +4,7 @@ from typing import Any
 
 import click
 
-from textbayes.cli.options import data_options, read_options
-from textbayes.cli.outputs import check_table_output
+from textbayes.cli.options import data_options, files
 
 
 def interval_level(context: click.Context, option: click.Parameter, level: float | None) -> float | None:
@@ -25,31 +24,10 @@ def interval_level(context: click.Context, option: click.Parameter, level: float
 )
 @click.option("--words", type=click.IntRange(1), metavar="N", help="Explain with N words a side, in place of 5.")
 @click.option("-o", "--output", metavar="FILE", help="Write here, in the format that the extension names.")
-@click.option("--json", "as_json", is_flag=True, help="Write a JSON object a document.")
+@click.option("--json", "json_lines", is_flag=True, help="Write a JSON object a document.")
 @data_options
-def predict(
-    model: str,
-    data: tuple[str, ...],
-    interval: float | None,
-    explain: bool,
-    words: int | None,
-    output: str | None,
-    as_json: bool,
-    **reading: Any,
-) -> None:
+def predict(model: str, data: tuple[str, ...], output: str | None, **options: Any) -> None:
     """Give each document a number. Without DATA, each line of standard input is one."""
-    from textbayes.datasets.reading import Batch, read_batches
-    from textbayes.datasets.writing import append_columns, holds_lists, write_table
-    from textbayes.models import model_file
-    from textbayes.models.explanation import WORDS
-    from textbayes.reports.predictions import prediction_columns
+    from textbayes.api.answering import predict_files
 
-    check_table_output(output, [model, *(data or ["-"])])
-    regressor = model_file.load(model, "regressor")
-    nested = holds_lists(output, as_json)
-    words = words or (WORDS if explain else None)
-
-    def answered(batch: Batch) -> Any:
-        return append_columns(batch.table, prediction_columns(regressor, batch.texts, interval, words, nested))
-
-    write_table(map(answered, read_batches(data, read_options(regressor, **reading))), output, json_lines=as_json)
+    predict_files(model, files(data), output=output or "-", **options)

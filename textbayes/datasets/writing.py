@@ -57,7 +57,7 @@ def write_table(tables: Iterable[pa.Table], output: PathLike | None = None, *, j
         file: Any = sys.stdout.buffer if path == STDIN else stack.enter_context(atomic_write(path))
         if path.lower().endswith(".gz"):
             file = stack.enter_context(gzip.GzipFile("", "wb", 6, file, mtime=0))
-        write(iter(tables) if write is _write_workbook else map(_unmarked, tables), file)
+        write(iter(tables) if write is _write_workbook else map(unmarked, tables), file)
 
 
 def holds_lists(output: PathLike | None, json_lines: bool) -> bool:
@@ -82,7 +82,7 @@ def _column(values: Values) -> pa.Array | pa.ChunkedArray:
     return from_numpy(values) if isinstance(values, np.ndarray) and values.dtype.kind in "biuf" else strings(values)
 
 
-def _unmarked(table: pa.Table) -> pa.Table:
+def unmarked(table: pa.Table) -> pa.Table:
     """Without the marks of `arrays.with_values`."""
     columns = [as_text(column) if pa.types.is_union(column.type) else column for column in table.columns]
     return pa.Table.from_arrays(columns, table.column_names)

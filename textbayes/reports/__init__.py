@@ -1,1 +1,1 @@
-"""Metrics, the data audit, terminal tables and HTML pages."""
+"""Rendering only: figures that were computed elsewhere become terminal text and HTML pages."""

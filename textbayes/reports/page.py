@@ -3,23 +3,16 @@
 import base64
 import hashlib
 import re
+from functools import cache
 from importlib.resources import files
-from typing import Any
-
-import jinja2
+from typing import TYPE_CHECKING, Any
 
 from textbayes.files import PathLike, atomic_write
 
-_WEB_ADDRESS = re.compile(r"https?://[^\s\x00-\x1f][^\x00-\x1f]*", re.IGNORECASE)
+if TYPE_CHECKING:
+    import jinja2
 
-_environment = jinja2.Environment(
-    loader=jinja2.PackageLoader("textbayes.reports"),
-    autoescape=True,
-    undefined=jinja2.StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
-_environment.tests["web_address"] = lambda address: bool(_WEB_ADDRESS.fullmatch(address))
+_WEB_ADDRESS = re.compile(r"https?://[^\s\x00-\x1f][^\x00-\x1f]*", re.IGNORECASE)
 
 
 def render(name: str, *, looks_like: str = "", **values: Any) -> str:
@@ -34,13 +27,29 @@ def render(name: str, *, looks_like: str = "", **values: Any) -> str:
         f"default-src 'none'; style-src '{_digest(style)}'; script-src '{_digest(script)}'; "
         "base-uri 'none'; form-action 'none'"
     )
-    return _environment.get_template(f"{name}.html").render(style=style, script=script, policy=policy, **values)
+    return _environment().get_template(f"{name}.html").render(style=style, script=script, policy=policy, **values)
 
 
 def write_page(page: str, path: PathLike) -> None:
     """As UTF-8. A lone surrogate in a user's text becomes "?"."""
     with atomic_write(path, "report") as file:
         file.write(page.encode(errors="replace"))
+
+
+@cache
+def _environment() -> "jinja2.Environment":
+    """Jinja is imported only when a page is drawn, so that other commands start sooner."""
+    import jinja2
+
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("textbayes.reports"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.tests["web_address"] = lambda address: bool(_WEB_ADDRESS.fullmatch(address))
+    return environment
 
 
 def _asset(name: str) -> str:

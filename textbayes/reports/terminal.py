@@ -2,7 +2,6 @@
 
 import unicodedata
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 from textbayes.messages import printable
 
@@ -23,15 +22,6 @@ def excerpt(text: str, length: int = 70) -> str:
 def paragraphs(*blocks: Iterable[str]) -> str:
     """Blocks of lines, with an empty line between those that have any."""
     return "\n\n".join(filter(None, ("\n".join(map(printable, block)) for block in blocks)))
-
-
-def settings_line(found: dict[str, Any]) -> str:
-    """The `tokenizer` and `options` of an inspected model."""
-    tokenizer = found["tokenizer"] | {
-        "stop_words": f"{count:,} words" if (count := len(found["tokenizer"]["stop_words"])) else None
-    }
-    settings = tokenizer | {name: value for name, value in found["options"].items() if name not in tokenizer}
-    return f"Settings: {', '.join(f'{k}={v}' for k, v in settings.items() if v is not None)}."
 
 
 def _padded(cell: str, width: int, side: str) -> str:

@@ -2,8 +2,8 @@ import pytest
 
 import textbayes as tb
 from tests.tickets import fitted, topical
-from textbayes.reports.inspection import inspection_text
-from textbayes.reports.training import training_summary, training_text
+from textbayes.analysis.inspection import model_summary
+from textbayes.reports.model_report import training_text
 
 
 def trained(labels, signal=0.6):
@@ -20,22 +20,29 @@ def trained(labels, signal=0.6):
     ],
 )
 def test_a_useless_model_gets_one_warning(labels, signal, warning):
-    (found,) = training_summary(trained(labels, signal))["warnings"]
+    (found,) = model_summary(trained(labels, signal))["warnings"]
     assert warning in found
 
 
 def test_a_useful_model_gets_none_and_is_shown_beside_the_baseline():
     model = trained(["-", "-", "-", "+"] * 50)
-    assert training_summary(model)["warnings"] == []
-    assert "Always giving the commonest label scores 75.0%." in training_text(model, "m.tbm")
+    assert model_summary(model)["warnings"] == []
+    assert "Always giving the commonest label scores 75.0%." in training_text(model_summary(model), "m.tbm")
 
 
 def test_one_example_a_class_leaves_the_probabilities_untested():
-    text = training_text(trained(list("abc")), "m.tbm")
+    text = training_text(model_summary(trained(list("abc"))), "m.tbm")
     assert "with 1 labelled example each" in text and "the probabilities are untested" in text
 
 
 def test_the_details_of_a_blend_are_left_to_inspect():
     model = fitted().model_
-    assert "blend" not in training_text(model, "m.tbm")
-    assert "blend" in (text := inspection_text(model, 3)) and "stop_words" not in text
+    assert "blend" not in training_text(model_summary(model), "m.tbm")
+    assert "blend" in (text := str(tb.inspect(model, top=3))) and "stop_words" not in text
+
+
+def test_training_names_its_classes_or_the_first_few():
+    assert "Classes: train, val." in training_text(model_summary(trained(["train", "val"] * 5)), None)
+    many = training_text(model_summary(trained([f"c{i:02} " + "long " * 50 for i in range(30)] * 2)), None)
+    (line,) = [line for line in many.splitlines() if line.startswith("Classes: “c00 long")]
+    assert line.endswith(" and 20 more.") and len(line) < 500

@@ -3,7 +3,7 @@ import pytest
 
 import textbayes as tb
 from tests.tickets import TEXTBOOK, corpus_b, topical
-from textbayes.reports.evaluation_page import MOST_DRAWN
+from textbayes.reports.evaluation_report import MOST_DRAWN
 
 
 def opened(browser, tmp_path, result, **size):

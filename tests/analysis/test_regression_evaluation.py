@@ -86,19 +86,3 @@ def test_mistakes_name_the_way_out(run, model, tmp_path):
     ]:
         result = run("evaluate", *arguments)
         assert (result.exit_code, way_out in result.stderr) == (2, True)
-
-
-def test_the_page_draws_every_document_and_shows_markup_as_text(run, model, tmp_path, browser):
-    markup = "awful <b>x</b> <script>document.title = 1</script>"
-    run(
-        "evaluate",
-        model,
-        write_ratings(tmp_path / "new.csv", [*NEW, markup], [*TRUTH, 99]),
-        "--report",
-        tmp_path / "p.html",
-    )
-    browser.open(tmp_path / "p.html")
-    assert browser.texts("h1") == ["Evaluation on 61 documents"]
-    assert browser.evaluate("document.querySelectorAll('#predictions circle').length") == 61
-    assert browser.texts(".document")[0] == markup
-    assert browser.problems() == []

@@ -1,0 +1,216 @@
+"""Testing models on documents whose labels or numbers are known, a batch or a fold at a time."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from textbayes.analysis.metrics import Counts, Evaluation, Mistake, Mistakes
+from textbayes.analysis.regression_metrics import Miss, RegressionEvaluation, root_mean_square
+from textbayes.errors import TextBayesError
+from textbayes.labels import MOST_CLASSES, LabelIndex
+from textbayes.messages import listed
+from textbayes.models.abstention import thresholds
+from textbayes.models.answers import Flag, answer
+from textbayes.models.classifier import Classifier
+from textbayes.models.regressor import Regressor
+from textbayes.text import strings
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from textbayes.datasets.records import Places
+
+WORST = 20
+"""How many of the most confident mistakes, or of the largest errors, are kept."""
+
+
+@dataclass(frozen=True)
+class TestSet:
+    """Documents to test on. `truth` is their numbers with NaN for none, or their places in `classes` with -1."""
+
+    texts: strings.Texts
+    truth: np.ndarray
+    classes: np.ndarray | None
+    positions: np.ndarray
+    places: "Places | None" = None
+
+    @property
+    def is_labelled(self) -> np.ndarray:
+        return ~np.isnan(self.truth) if self.classes is None else self.truth >= 0
+
+    def take(self, rows: np.ndarray) -> "TestSet":
+        return replace(
+            self,
+            texts=strings.take(self.texts, rows),
+            truth=self.truth[rows],
+            positions=self.positions[rows],
+            places=self.places and self.places.take(rows),
+        )
+
+    def describe(self, rows: np.ndarray) -> list[tuple[int, str | None, str]]:
+        """The position, the place in a file and the text of each of these rows."""
+        places = [str(self.places[row]) if self.places else None for row in rows]
+        texts = strings.as_strings(strings.take(self.texts, rows))
+        return list(zip(self.positions[rows].tolist(), places, texts, strict=True))
+
+
+class GivenProbabilities(NamedTuple):
+    """What a classifier from another library said of a `TestSet`, as documents by classes."""
+
+    labels: list
+    probabilities: np.ndarray
+
+
+class Scorer(ABC):
+    """Gathers the answers of one model or of several. A subclass says how they are counted."""
+
+    def __init__(self) -> None:
+        self.unlabelled = 0
+        self.scores: list[float] = []
+        """The score of each part that was added."""
+        self.worst: list[tuple[float, Any, Any]] = []
+        """How bad each of the worst answers was, its record, and the model that gave it."""
+
+    def add(self, model: Classifier | Regressor | GivenProbabilities, documents: TestSet) -> None:
+        """Test `model` on those `documents` that are labelled, and count the others."""
+        rows = np.flatnonzero(documents.is_labelled)
+        if unlabelled := len(documents.truth) - len(rows):
+            self.unlabelled += unlabelled
+            documents = documents.take(rows)
+            if isinstance(model, GivenProbabilities):
+                model = model._replace(probabilities=model.probabilities[rows])
+        if len(rows):
+            self.scores.append(self._score(model, documents))
+            self.worst.sort(key=lambda kept: (-kept[0], kept[1].position))
+            del self.worst[WORST:]
+
+    @abstractmethod
+    def result(self, index: "pd.Index | None" = None, *, folds: bool = False) -> Evaluation | RegressionEvaluation:
+        """The evaluation. `index` is that of the user's input, and `folds` says that each part was a fold."""
+
+    @abstractmethod
+    def _score(self, model: Any, documents: TestSet) -> float:
+        """Count the answers, add the worst to `worst`, and return their score."""
+
+
+class ClassScorer(Scorer):
+    """Scores classifiers against `labels`, the known classes. `expected` is the tested model's own estimate."""
+
+    def __init__(self, labels: list, min_precision: float | None, expected: dict[str, Any] | None = None) -> None:
+        super().__init__()
+        self.classes = labels
+        self.labels = list(labels)
+        self.index = LabelIndex(labels)
+        self.min_precision = min_precision
+        self.expected = expected
+        self.counts = Counts()
+        self.thresholds: tuple[Classifier, np.ndarray] | None = None
+
+    def result(self, index: "pd.Index | None" = None, *, folds: bool = False) -> Evaluation:
+        if not self.counts.cells:
+            raise TextBayesError("No document has a label, so there is nothing to test. Is this the label column?")
+        if all(truth >= len(self.classes) for truth, _ in self.counts.cells):
+            raise self._wrong_labels("None of the labels is a class of the model")
+        mistakes = [mistake for _, mistake, _ in self.worst]
+        positions = [mistake.position for mistake in mistakes]
+        return Evaluation(
+            labels=self.labels,
+            unseen=self.labels[len(self.classes) :],
+            unlabelled=self.unlabelled,
+            min_precision=self.min_precision,
+            expected=self.expected,
+            fold_accuracies=self.scores if folds else [],
+            mistakes=Mistakes(mistakes, None if index is None else index.take(positions)),
+            _counts=self.counts,
+            _models={mistake.position: model for _, mistake, model in self.worst if isinstance(model, Classifier)},
+        )
+
+    def _score(self, model: Classifier | GivenProbabilities, documents: TestSet) -> float:
+        assert documents.classes is not None
+        truth = self._class_numbers(documents.classes.tolist())[documents.truth]
+        best, confidence, flags = self._answers(model, documents.texts)
+        predicted = self._class_numbers(model.labels)[best]
+        self.counts.add(truth, predicted, confidence, flags)
+
+        wrong = np.flatnonzero(truth != predicted)
+        worst = wrong[_highest(confidence[wrong])]
+        for row, where in zip(worst, documents.describe(worst), strict=True):
+            mistake = Mistake(*where, self.labels[truth[row]], self.labels[predicted[row]], float(confidence[row]))
+            self.worst.append((mistake.probability, mistake, model))
+        return (len(truth) - len(wrong)) / len(truth)
+
+    def _answers(self, model: Classifier | GivenProbabilities, texts: strings.Texts) -> tuple[np.ndarray, ...]:
+        """Each text's likeliest class, its probability and its flag."""
+        if isinstance(model, GivenProbabilities):
+            flags = np.full(len(texts), Flag.NONE)
+            return model.probabilities.argmax(axis=1), model.probabilities.max(axis=1), flags
+        if self.min_precision is not None and (self.thresholds is None or self.thresholds[0] is not model):
+            self.thresholds = model, thresholds(model, self.min_precision)
+        found = answer(model, texts, least=self.thresholds[1] if self.thresholds else None)
+        return found.classes[:, 0], found.probabilities[:, 0], found.flags
+
+    def _class_numbers(self, labels: list) -> np.ndarray:
+        """The class that each label names. A label that names none becomes an unseen class."""
+        numbers = []
+        for label in labels:
+            if (number := self.index.find(label)) is None:
+                if len(self.labels) - len(self.classes) >= MOST_CLASSES:
+                    raise self._wrong_labels(f"Over {MOST_CLASSES:,} labels are not classes of the model")
+                number = len(self.labels)
+                self.index.add(label, number)
+                self.labels.append(label)
+            numbers.append(number)
+        return np.array(numbers, np.int64)
+
+    def _wrong_labels(self, cause: str) -> TextBayesError:
+        unseen = self.labels[len(self.classes) :]
+        return TextBayesError(
+            f"{cause}. The data has {listed(map(repr, unseen))}, and the model has "
+            f"{listed(map(repr, self.classes))}. Name the right column with --label."
+        )
+
+
+class NumberScorer(Scorer):
+    """Scores regressors, and their intervals of probability `level`."""
+
+    def __init__(self, level: float) -> None:
+        super().__init__()
+        self.level = level
+        self.parts: list[tuple[np.ndarray, ...]] = []
+        self.no_known_word = 0
+
+    def result(self, index: "pd.Index | None" = None, *, folds: bool = False) -> RegressionEvaluation:
+        if not self.parts:
+            raise TextBayesError("No document has a target, so there is nothing to test. Is this the target column?")
+        positions, targets, means, stds = map(np.concatenate, zip(*self.parts, strict=True))
+        order = np.argsort(positions)
+        return RegressionEvaluation(
+            targets=targets[order],
+            predictions=means[order],
+            stds=stds[order],
+            level=self.level,
+            misses=[miss for _, miss, _ in self.worst],
+            unlabelled=self.unlabelled,
+            no_known_word=self.no_known_word,
+            fold_rmses=self.scores if folds else [],
+            _index=positions[order] if index is None else index.take(positions[order]),
+        )
+
+    def _score(self, model: Regressor, documents: TestSet) -> float:
+        means, stds, known = model.predict(documents.texts)
+        self.parts.append((documents.positions, documents.truth, means, stds))
+        self.no_known_word += int((known == 0).sum())
+
+        errors = np.abs(means - documents.truth)
+        worst = _highest(errors)
+        explanations = model.explain(strings.take(documents.texts, worst))
+        for row, where, explanation in zip(worst, documents.describe(worst), explanations, strict=True):
+            miss = Miss(*where, float(documents.truth[row]), float(means[row]), float(stds[row]), explanation)
+            self.worst.append((float(errors[row]), miss, model))
+        return root_mean_square(errors)
+
+
+def _highest(values: np.ndarray) -> np.ndarray:
+    return np.argsort(-values, kind="stable")[:WORST]

@@ -1,0 +1,190 @@
+"""What a fitted model holds, as plain values."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from textbayes.models.classifier import Classifier
+from textbayes.models.regressor import Regressor, largest
+from textbayes.models.top_words import top_words
+from textbayes.reports.model_report import inspection_text
+from textbayes.results import TableResult, columns_of
+
+_PLACEHOLDER = re.compile(
+    r"[-\u2013\u2014_.?]+|#?n/?a|nan|none|null|tbd|todo|unknown|unlabell?ed|\(?blank\)?", re.IGNORECASE
+)
+
+
+class Inspection(TableResult, dict[str, Any]):
+    """What `inspect` finds in a model: a dict with the keys of ``textbayes inspect --json``.
+
+    `print` it for the command's summary. `to_frame` has a row for each class, or for each of a regressor's words.
+
+    Examples
+    --------
+    >>> found = tb.inspect(tb.TextClassifier().fit(["red", "red rose", "blue"], ["warm", "warm", "cold"]))
+    >>> found["documents"]
+    3
+    >>> found.to_frame()["label"].tolist()
+    ['cold', 'warm']
+    """
+
+    def __str__(self) -> str:
+        return inspection_text(self)
+
+    def _contents(self) -> Mapping[str, Any]:
+        return self
+
+    def _headline(self) -> Mapping[str, Any]:
+        return headline(self)
+
+    def _columns(self) -> Mapping[str, Any]:
+        if "classes" not in self:
+            return columns_of(self["words_up"] + self["words_down"])
+        columns = columns_of(self["classes"])
+        columns["top_words"] = [[term["text"] for term in terms] for terms in columns["top_words"]]
+        return columns
+
+
+def inspect_model(model: Classifier | Regressor, top: int) -> Inspection:
+    """The `model_summary`, with the tokenizer and the `top` words of each class or of each side."""
+    details = _weightiest_features(model, top) if isinstance(model, Regressor) else _classes_and_arcs(model, top)
+    return Inspection(model_summary(model) | {"tokenizer": asdict(model.vocabulary.tokenizer)} | details)
+
+
+def model_summary(model: Classifier | Regressor) -> dict[str, Any]:
+    """What training read, what it chose and how well it expects to do."""
+    summary = _regressor_summary(model) if isinstance(model, Regressor) else _classifier_summary(model)
+    summary["features"] = len(model.vocabulary)
+    summary["ngrams"] = int(model.vocabulary.lengths().max(initial=1))
+    return summary
+
+
+def update_summary(old: Classifier, new: Classifier) -> dict[str, Any]:
+    """The summary of the `new` model, with what was added to the `old` one."""
+    added = {
+        "documents": new.summary["documents"] - old.summary["documents"],
+        "features": len(new.vocabulary) - len(old.vocabulary),
+        "classes": [label for label in new.labels if label not in old.labels],
+    }
+    return model_summary(new) | {"added": added}
+
+
+def headline(summary: Mapping[str, Any]) -> dict[str, Any]:
+    """The few values of a summary that fit on a line."""
+    shown = {name: summary[name] for name in ("method", "documents", "features")}
+    estimate = summary["estimate"] or {}
+    if "classes" not in summary:
+        return shown | {"r2": estimate.get("r2")}
+    return shown | {"classes": len(summary["classes"]), "accuracy": estimate.get("accuracy")}
+
+
+def _classifier_summary(model: Classifier) -> dict[str, Any]:
+    summary = dict(model.summary)
+    sizes = summary.pop("class_sizes")
+    return summary | {
+        "classes": dict(zip(map(str, model.labels), sizes, strict=True)),
+        "estimate": model.evidence.estimate() if model.evidence else None,
+        "baseline": _baseline(model),
+        "warnings": _warnings(model),
+    }
+
+
+def _warnings(model: Classifier) -> list[str]:
+    """Signs that the model is of no use, whatever its accuracy."""
+    sizes = model.summary["class_sizes"]
+    commonest = model.labels[sizes.index(max(sizes))]
+    labelled = sum(sizes)
+    warnings = []
+    if 2 * sizes.count(1) > labelled:
+        warnings.append(
+            f"Nearly every label is different: {sizes.count(1):,} of {labelled:,} occur only once. Check that --label "
+            "names the right column, or label more examples of each class."
+        )
+    if labelled and _PLACEHOLDER.fullmatch(str(commonest)) and "+" not in model.labels:
+        warnings.append(
+            f"The commonest label, {commonest!r} ({max(sizes):,} of {labelled:,}), looks like a placeholder, and was "
+            "learned as a class. If it marks rows without a label, empty those cells and train again."
+        )
+    if model.evidence and model.evidence.estimate()["interval"][0] <= _baseline(model):
+        warnings.append(
+            "The model is not clearly more accurate than always giving the commonest label. Check that --text and "
+            "--label name the right columns, or label more documents."
+        )
+    return warnings
+
+
+def _baseline(model: Classifier) -> Any:
+    """What always giving the commonest label scores on the held-out documents, if there are any."""
+    if (evidence := model.evidence) is None:
+        return None
+    sizes = np.bincount(evidence.truth, evidence.weights)
+    return float(sizes.max() / sizes.sum() * (1 - evidence.lone))
+
+
+def _classes_and_arcs(model: Classifier, top: int) -> dict[str, Any]:
+    precisions, recalls = _held_out_rates(model)
+    classes = [
+        {
+            "label": model.labels[c],
+            "documents": model.summary["class_sizes"][c],
+            "precision": precisions[c],
+            "recall": recalls[c],
+            "top_words": [term._asdict() for term in terms],
+        }
+        for c, terms in enumerate(top_words(model, top))
+    ]
+    trees = [view.tree for view in model.views if hasattr(view, "tree")]
+    arcs = [arc._asdict() for tree in trees for arc in tree.arcs(model.vocabulary.names())[: 2 * top]]
+    return {"classes": classes, "arcs": arcs}
+
+
+def _held_out_rates(model: Classifier) -> tuple[list[float | None], list[float | None]]:
+    """Each class's precision and recall on the held-out documents, or None where there were none."""
+    evidence = model.evidence
+    n_classes = len(model.labels)
+    if evidence is None:
+        return [None] * n_classes, [None] * n_classes
+    hits = np.bincount(evidence.truth[evidence.truth == evidence.predicted], minlength=n_classes).tolist()
+
+    def rates(classes: np.ndarray) -> list[float | None]:
+        totals = np.bincount(classes, minlength=n_classes).tolist()
+        return [right / total if total else None for right, total in zip(hits, totals, strict=True)]
+
+    return rates(evidence.predicted), rates(evidence.truth)
+
+
+def _regressor_summary(model: Regressor) -> dict[str, Any]:
+    training = model.training
+    return {
+        "method": "regression",
+        "documents": training.documents,
+        "target": {
+            "column": model.target,
+            "lowest": training.lowest,
+            "highest": training.highest,
+            "mean": model.line.level,
+            "std": model.line.spread**0.5,
+        },
+        "penalty": training.penalty,
+        "options": training.options,
+        "estimate": model.estimate(),
+    }
+
+
+def _weightiest_features(model: Regressor, top: int) -> dict[str, Any]:
+    """The `top` features on each side whose weights lie the most deviations from zero."""
+    line = model.line
+    variances = line.doubts
+    chosen = largest(line.weights / np.sqrt(np.maximum(variances, np.finfo(float).tiny)), top)
+    weights = line.weights[chosen].tolist()
+    stds = np.sqrt(line.noise * variances[chosen]).tolist()
+    terms = [
+        {"text": text, "weight": weight, "std": std}
+        for text, weight, std in zip(model.names(chosen), weights, stds, strict=True)
+    ]
+    raising = sum(weight > 0 for weight in weights)
+    return {"words_up": terms[:raising], "words_down": terms[raising:]}

@@ -1,0 +1,89 @@
+"""The arguments that several public functions take: a model, files of data, and the settings of training."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import fields
+from typing import TYPE_CHECKING, Any, BinaryIO, TypeAlias
+
+from textbayes.errors import TextBayesError, choose
+from textbayes.files import PathLike
+from textbayes.models import model_file
+from textbayes.models.classifier import Classifier, classifier_of
+from textbayes.models.options import Options
+from textbayes.models.regressor import Regressor
+
+if TYPE_CHECKING:
+    from textbayes.datasets.records import ReadOptions
+    from textbayes.estimators.text_classifier import TextClassifier
+    from textbayes.estimators.text_regressor import TextRegressor
+
+Column: TypeAlias = str | int
+Columns: TypeAlias = Column | Sequence[Column]
+Files: TypeAlias = PathLike | Iterable[PathLike]
+ClassifierLike: TypeAlias = "TextClassifier | PathLike | BinaryIO"
+RegressorLike: TypeAlias = "TextRegressor | PathLike | BinaryIO"
+
+
+def open_model(model: object, kind: str | None = None) -> Classifier | Regressor:
+    """The model inside a fitted estimator or a model file. `kind` insists on a "classifier" or on a "regressor"."""
+    if isinstance(model, str | os.PathLike) or hasattr(model, "read"):
+        return model_file.load(model, kind)  # type: ignore[arg-type]
+    found = getattr(model, "model_", model)
+    if kind != "classifier" and isinstance(found, Regressor):
+        return found
+    if kind == "regressor":
+        raise TextBayesError(f"Expected a fitted TextRegressor, not this {type(model).__name__}. Fit or load one.")
+    return classifier_of(model)
+
+
+def open_classifier(model: object) -> Classifier:
+    found = open_model(model, "classifier")
+    assert isinstance(found, Classifier)
+    return found
+
+
+def open_regressor(model: object) -> Regressor:
+    found = open_model(model, "regressor")
+    assert isinstance(found, Regressor)
+    return found
+
+
+def data_files(data: Files) -> Any:
+    """`data` as the readers take it: a list of paths, or an NLTK corpus reader."""
+    if hasattr(data, "fileids"):
+        return data
+    paths = [data] if isinstance(data, str | os.PathLike) or not isinstance(data, Iterable) else list(data)
+    if not paths:
+        raise TextBayesError('No file was given. Name at least one, or "-" for standard input.')
+    if hasattr(data, "shape") or not all(isinstance(path, str | os.PathLike) for path in paths):
+        raise TextBayesError(f"Expected the names of files or folders, not this {type(data).__name__}.")
+    return [os.fspath(path) for path in paths]
+
+
+def paths_among(*arguments: object) -> list[PathLike]:
+    """The paths in these arguments, which an output must not replace."""
+    values = [value for given in arguments for value in (given if isinstance(given, list) else [given])]
+    return [value for value in values if isinstance(value, str | os.PathLike)]
+
+
+def read_options(model: Classifier | Regressor | None, **given: Any) -> "ReadOptions":
+    """How to read files: as `given`, and otherwise by the columns that `model` was trained on."""
+    from textbayes.datasets.records import ReadOptions, Roles
+
+    if model is None:
+        return ReadOptions(**given)
+    kept = model.training.settings if isinstance(model, Regressor) else model.summary
+    return ReadOptions(**given, usual=Roles.recalled(kept))
+
+
+def training_options(settings: Mapping[str, Any]) -> Options:
+    """The `Options` of these keyword arguments. `seeds` may name a file."""
+    known = {field.name: field for field in fields(Options)}
+    for name in settings:
+        choose(known, name, "setting")
+    if isinstance(seeds := settings.get("seeds"), str | os.PathLike):
+        from textbayes.datasets.seed_files import read_seeds
+        from textbayes.text.seeds import seed_lists
+
+        settings = {**settings, "seeds": seed_lists(read_seeds(os.fspath(seeds)))}
+    return Options(**settings)

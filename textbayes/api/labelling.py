@@ -1,0 +1,238 @@
+"""Improving the labels: which documents to label next, and what is wrong with those that are labelled."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from textbayes.analysis.audit import Audit, audit_documents, merged_label_findings
+from textbayes.analysis.suggest import Suggestion, Suggestions, choose_documents
+from textbayes.api.arguments import (
+    ClassifierLike,
+    Column,
+    Columns,
+    Files,
+    data_files,
+    open_classifier,
+    paths_among,
+    read_options,
+)
+from textbayes.api.outputs import DocumentTable, check_table_output, deliver
+from textbayes.corpus.documents import Documents
+from textbayes.datasets.arrays import as_text, is_blank
+from textbayes.datasets.label_columns import count_labels, merged_labels, rename_labels
+from textbayes.datasets.reading import read, read_batches, read_table
+from textbayes.datasets.records import Batch
+from textbayes.datasets.roles import holds_labels
+from textbayes.datasets.writing import append_columns
+from textbayes.errors import TextBayesError
+from textbayes.files import PathLike, has_content
+from textbayes.labels import merge_classes, merge_labels
+from textbayes.messages import progress
+from textbayes.results import index_of
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+
+def suggest(
+    texts: Iterable[str], labels: Iterable[Any] | None = None, *, model: "ClassifierLike | None" = None, n: int = 20
+) -> Suggestions:
+    """Pick the documents most worth labelling next: those that stand for many others that the model is unsure of.
+
+    Copies of a labelled text, second copies of any text, and texts without words are never suggested.
+
+    Parameters
+    ----------
+    texts : list, array or column of str
+        The documents.
+    labels : list, array or column, default=None
+        The labels so far, with None for a document that has none.
+    model : TextClassifier, str, path-like or binary file, default=None
+        A fitted model or a model file. By default one is fitted to `labels`, if there are any.
+    n : int, default=20
+        The most documents to suggest.
+
+    Returns
+    -------
+    Suggestions
+        A list of `Suggestion`, best first.
+
+    Examples
+    --------
+    >>> found = tb.suggest(["red", "blue", "red", "green tea"], ["warm", "cold", None, None], n=1)
+    >>> found[0].position, found[0].text
+    (3, 'green tea')
+    """
+    classifier = None if model is None else open_classifier(model)
+    found = choose_documents(Documents.of(texts, labels), classifier, n)
+    index = index_of(texts)
+    return Suggestions(found, None if index is None else index.take([each.position for each in found]))
+
+
+def suggest_files(
+    data: Files,
+    *,
+    model: "ClassifierLike | None" = None,
+    n: int = 20,
+    output: PathLike | None = None,
+    json_lines: bool = False,
+    text: Columns = (),
+    label: Column | None = None,
+    encoding: str = "utf-8",
+    header: bool = True,
+) -> DocumentTable | None:
+    """Pick the documents in files that are most worth labelling next, as ``textbayes suggest`` does.
+
+    Parameters
+    ----------
+    data : str, path-like or list of them
+        Files, folders or globs, in any form that the commands read. "-" is standard input.
+        Include those that you have labelled, so that their documents don't come up again.
+    model : TextClassifier, str, path-like or binary file, default=None
+        A fitted model or a model file. By default one is fitted to the labels, if there are any.
+    n : int, default=20
+        The most documents to suggest.
+    output : str or path-like, default=None
+        The file to write, in the format that its extension names, or "-" for standard output.
+    json_lines : bool, default=False
+        Whether to write JSON Lines where `output` has no extension to say.
+    text : str, int or list of them, default=()
+        The columns of text, by name or by number from 1. By default they are found, or are those of the model.
+    label : str or int, default=None
+        The column of labels. By default it is found.
+    encoding : str, default="utf-8"
+        The encoding of the files.
+    header : bool, default=True
+        False says that a table's first row is data.
+
+    Returns
+    -------
+    DocumentTable or None
+        Their rows, best first, with an empty column of labels to fill in. It is None if `output` was given.
+
+    Examples
+    --------
+    >>> tb.suggest_files("corpora/tickets_unlabelled.csv", n=10, output="to_label.csv")
+    """
+    data = data_files(data)
+    if output is not None:
+        check_table_output(output, paths_among(data, model), ["position"])
+        _check_unlabelled(output)
+    classifier = None if model is None else open_classifier(model)
+    reading = read_options(classifier, text=text, label=label, encoding=encoding, header=header, labels="sought")
+    batch = read(data, reading)
+    found = choose_documents(Documents.of(batch.texts, merged_labels(batch.labels)), classifier, n)
+    label_column = batch.roles.label or reading.usual.label or "label"
+    return deliver([_worksheet(batch, found, label_column)], output, json_lines)
+
+
+def audit(texts: Iterable[str], labels: Iterable[Any], *, test: Iterable[str] | None = None) -> Audit:
+    """Find duplicates, leaks and likely wrong labels in labelled documents, before training on them.
+
+    Parameters
+    ----------
+    texts : list, array or column of str
+        The documents.
+    labels : list, array or column
+        Their labels, with None for a document that has none.
+    test : list, array or column of str, default=None
+        Test documents, which should have no copy among `texts`.
+
+    Returns
+    -------
+    Audit
+        The findings.
+
+    Examples
+    --------
+    >>> found = tb.audit(["red", "rose", "blue", "navy"], ["warm", "warm", "cold", "cold"], test=["Blue!"])
+    >>> found["overlap"]
+    [{'position': 2, 'test_position': 0}]
+    """
+    documents = Documents.of(texts, labels)
+    classes, numbers = merge_classes(documents.classes, documents.labels)
+    return audit_documents(replace(documents, classes=classes, labels=numbers), test, index=index_of(texts))
+
+
+def audit_files(
+    data: Files,
+    *,
+    test: Files = (),
+    text: Columns = (),
+    label: Column | None = None,
+    encoding: str = "utf-8",
+    header: bool = True,
+) -> Audit:
+    """Audit the labelled documents in files, as ``textbayes audit`` does. Findings name their files and rows.
+
+    Parameters
+    ----------
+    data : str, path-like or list of them
+        Files, folders or globs, in any form that the commands read. "-" is standard input.
+    test : str, path-like or list of them, default=()
+        Test documents, which should have no copy in `data`. Without them, overlap is what two files of `data` share.
+    text : str, int or list of them, default=()
+        The columns of text, by name or by number from 1. By default they are found.
+    label : str or int, default=None
+        The column of labels. By default it is found.
+    encoding : str, default="utf-8"
+        The encoding of the files.
+    header : bool, default=True
+        False says that a table's first row is data.
+
+    Returns
+    -------
+    Audit
+        The findings.
+
+    Examples
+    --------
+    >>> tb.audit_files("corpora/tickets_train.csv", test="corpora/tickets_test.csv").documents
+    200
+    """
+    reading = read_options(None, text=text, label=label, encoding=encoding, header=header)
+    progress("Reading")
+    batch = Batch.concat(list(read_batches(data_files(data), reading, "label")))
+    counts = count_labels(batch.labels)
+    names = merge_labels(counts)
+    documents = replace(Documents.of(batch.texts, rename_labels(batch.labels, names)), places=batch.places)
+    if test:
+        test_batch = read(data_files(test), replace(reading, label=None))
+        found = audit_documents(documents, test_batch.texts, test_batch.places)
+    else:
+        found = audit_documents(documents)
+    found.findings.extend(merged_label_findings(counts, names))
+    return found
+
+
+def _check_unlabelled(output: PathLike) -> None:
+    """Refuse to replace a table that holds labels, or one that can't be read and so might."""
+    if output == "-" or not has_content(output):
+        return
+    try:
+        why = "holds labels" if holds_labels(read_table(os.fspath(output)).table) else None
+    except TextBayesError:
+        why = "can't be checked for labels"
+    if why:
+        raise TextBayesError(f"{output} {why}, so it is not replaced. Choose another name, or delete it first.")
+
+
+def _worksheet(batch: Batch, found: list[Suggestion], label_column: str) -> "pa.Table":
+    """The suggested rows with their `position`, the model's `guess`, and last an empty column of labels."""
+    positions = np.array([each.position for each in found])
+    table = batch.take(positions).table
+
+    def invites_labels(name: str) -> bool:
+        """A second empty column would be filled in too. One that is null here came with other files."""
+        if name == label_column or table[name].null_count == len(table):
+            return True
+        return name not in batch.roles.text and bool(is_blank(as_text(batch.table[name])).all())
+
+    added: dict[str, Any] = {"position": positions}
+    if found[0].probability is not None:
+        added["guess"] = [str(each.guess) for each in found]
+    added[label_column] = [None] * len(found)
+    return append_columns(table.drop_columns(list(filter(invites_labels, table.column_names))), added)

@@ -1,0 +1,263 @@
+"""Training a model on files, adding to it, opening it and looking inside it."""
+
+from collections.abc import Mapping
+from contextlib import nullcontext
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, BinaryIO
+
+from textbayes.analysis.inspection import Inspection, headline, inspect_model, model_summary, update_summary
+from textbayes.api.arguments import (
+    ClassifierLike,
+    Column,
+    Columns,
+    Files,
+    RegressorLike,
+    data_files,
+    open_classifier,
+    open_model,
+    paths_among,
+    read_options,
+    training_options,
+)
+from textbayes.errors import TextBayesError, whole_number
+from textbayes.files import PathLike, check_output, locked
+from textbayes.messages import note
+from textbayes.models import model_file
+from textbayes.models.classifier import Classifier
+from textbayes.models.options import Options
+from textbayes.models.regressor import Regressor
+from textbayes.reports.model_report import training_text
+from textbayes.results import Result
+
+if TYPE_CHECKING:
+    from textbayes.estimators.text_classifier import TextClassifier
+    from textbayes.estimators.text_regressor import TextRegressor
+
+
+class TrainingResult(Result):
+    """The model that `train_files` or `update_files` made, with a summary of what it learned from.
+
+    `print` it for the command's summary. `to_dict` has the keys of the command's ``--json``.
+
+    Attributes
+    ----------
+    model : TextClassifier or TextRegressor
+        The fitted estimator.
+
+    Examples
+    --------
+    >>> result = tb.train_files("corpora/tickets_train.csv", method="complement")
+    >>> result.to_dict()["documents"], len(result.model.classes_)
+    (200, 5)
+    """
+
+    def __init__(self, _fitted: Classifier | Regressor, _summary: dict[str, Any], _output: PathLike | None) -> None:
+        self._fitted = _fitted
+        self._summary = _summary
+        self._output = _output
+
+    @cached_property
+    def model(self) -> "TextClassifier | TextRegressor":
+        return _as_estimator(self._fitted)
+
+    def __str__(self) -> str:
+        return training_text(self._summary, None if self._output is None else str(self._output))
+
+    def _contents(self) -> Mapping[str, Any]:
+        return self._summary
+
+    def _headline(self) -> Mapping[str, Any]:
+        return headline(self._summary)
+
+
+def train_files(
+    data: Files,
+    *,
+    output: PathLike | None = None,
+    text: Columns = (),
+    label: Column | None = None,
+    target: Column | None = None,
+    unlabelled: Files = (),
+    scheduler: str | None = None,
+    encoding: str = "utf-8",
+    header: bool = True,
+    **settings: Any,
+) -> TrainingResult:
+    """Learn a model from files of any size, as ``textbayes train`` does.
+
+    Rows with an empty label are learned from as unlabelled. Serious faults in the data are reported as notes.
+
+    Parameters
+    ----------
+    data : str, path-like or list of them
+        Files, folders or globs, in any form that the commands read. "-" is standard input.
+    output : str or path-like, default=None
+        The model file to write, if any.
+    text : str, int or list of them, default=()
+        The columns of text, by name or by number from 1. By default they are found.
+    label : str or int, default=None
+        The column of labels. By default it is found.
+    target : str or int, default=None
+        A column of numbers to predict, in place of labels.
+    unlabelled : str, path-like or list of them, default=()
+        More documents, whose labels are ignored.
+    scheduler : str, default=None
+        The address of a Dask scheduler whose workers do the counting.
+    encoding : str, default="utf-8"
+        The encoding of the files.
+    header : bool, default=True
+        False says that a table's first row is data.
+    **settings
+        Any parameters of `TextClassifier` or, with `target`, of `TextRegressor`. `seeds` may name a file.
+
+    Returns
+    -------
+    TrainingResult
+        The summary, whose `model` is the fitted estimator.
+
+    Examples
+    --------
+    >>> model = tb.train_files("corpora/tickets_train.csv", output="tickets.tbm").model
+    >>> model.classify(["I was charged twice"])[0].label
+    'billing'
+    """
+    data = data_files(data)
+    pool = data_files(unlabelled) if unlabelled else []
+    if output is not None:
+        check_output(output, paths_among(data, pool, settings.get("seeds")), "model")
+    reading = read_options(None, text=text, label=label, target=target, encoding=encoding, header=header)
+    options = training_options(settings)
+
+    model: Classifier | Regressor
+    if target is None:
+        from textbayes.corpus.sources import train_on_files
+
+        model = train_on_files(data, pool, reading, options, scheduler)
+    elif label is not None or pool or scheduler is not None:
+        raise TextBayesError("--label, --unlabeled and --scheduler are for classes, and can't go with --target.")
+    else:
+        from textbayes.training.regression import train_regressor_on_files
+
+        model = train_regressor_on_files(data, reading, options)
+
+    if output is not None:
+        model_file.save(model, output)
+    summary = model_summary(model)
+    for warning in summary.get("warnings", ()):
+        note(warning)
+    return TrainingResult(model, summary, output)
+
+
+def update_files(
+    model: ClassifierLike,
+    data: Files,
+    *,
+    output: PathLike | None = None,
+    text: Columns = (),
+    label: Column | None = None,
+    encoding: str = "utf-8",
+    header: bool = True,
+) -> TrainingResult:
+    """Add the labelled documents in files to a naive Bayes model, as ``textbayes update`` does.
+
+    Parameters
+    ----------
+    model : TextClassifier, str, path-like or binary file
+        A fitted model or a model file. It is left as it is, unless `output` names it too.
+    data : str, path-like or list of them
+        Files, folders or globs, in any form that the commands read. "-" is standard input.
+    output : str or path-like, default=None
+        The model file to write, if any.
+    text : str, int or list of them, default=()
+        The columns of text, by name or by number from 1. By default they are found, or are those of the model.
+    label : str or int, default=None
+        The column of labels. By default it is found.
+    encoding : str, default="utf-8"
+        The encoding of the files.
+    header : bool, default=True
+        False says that a table's first row is data.
+
+    Returns
+    -------
+    TrainingResult
+        The summary, whose `model` is the new estimator.
+
+    Examples
+    --------
+    >>> model = tb.train_files("corpora/tickets_train.csv", method="multinomial").model
+    >>> tb.update_files(model, "corpora/tickets_test.csv").to_dict()["added"]["documents"]
+    60
+    """
+    from textbayes.corpus.sources import update_on_files
+
+    data = data_files(data)
+    if output is not None:
+        check_output(output, paths_among(data), "model")
+    with nullcontext() if output is None else locked(output):
+        old = open_classifier(model)
+        new = update_on_files(old, data, read_options(old, text=text, label=label, encoding=encoding, header=header))
+        if output is not None:
+            model_file.save(new, output)
+    return TrainingResult(new, update_summary(old, new), output)
+
+
+def load(path: PathLike | BinaryIO) -> "TextClassifier | TextRegressor":
+    """Open a saved model as the estimator that made it, ready to predict.
+
+    Parameters
+    ----------
+    path : str, path-like or binary file
+        A model file. It holds no pickle, so opening it runs no code.
+
+    Returns
+    -------
+    TextClassifier or TextRegressor
+        The fitted estimator.
+
+    Examples
+    --------
+    >>> tb.TextClassifier().fit(["red", "blue"], ["warm", "cold"]).save("colours.tbm")
+    >>> tb.load("colours.tbm").predict(["red"]).tolist()
+    ['warm']
+    """
+    return _as_estimator(model_file.load(path))  # type: ignore[arg-type]
+
+
+def inspect(model: "ClassifierLike | RegressorLike", *, top: int = 10) -> Inspection:
+    """Describe a model: its settings, its estimate, and its classes with their most telling words.
+
+    For a regressor, the words are those that raise and lower the number.
+
+    Parameters
+    ----------
+    model : TextClassifier, TextRegressor, str, path-like or binary file
+        A fitted model or a model file.
+    top : int, default=10
+        How many words to give for each class or side.
+
+    Returns
+    -------
+    Inspection
+        A dict of JSON values, which prints as ``textbayes inspect`` does.
+
+    Examples
+    --------
+    >>> model = tb.TextClassifier("multinomial").fit(["red", "blue"], ["warm", "cold"])
+    >>> tb.inspect(model, top=1)["classes"][0]["top_words"][0]["text"]
+    'blue'
+    """
+    return inspect_model(open_model(model), whole_number("top", top, 0))
+
+
+def _as_estimator(model: Classifier | Regressor) -> "TextClassifier | TextRegressor":
+    """scikit-learn is imported only here, since it would double the time that a command takes."""
+    from textbayes.estimators.text_classifier import TextClassifier
+    from textbayes.estimators.text_regressor import TextRegressor
+
+    if isinstance(model, Regressor):
+        regressor = TextRegressor(**model.training.options)
+        regressor.model_ = model
+        return regressor
+    classifier = TextClassifier(**vars(Options.restored(model.summary["options"])))
+    classifier.model_ = model
+    return classifier

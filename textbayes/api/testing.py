@@ -1,0 +1,415 @@
+"""Testing a fitted model, and testing a way of training by cross-validation."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, BinaryIO, overload
+
+import numpy as np
+
+from textbayes.analysis.cross_validation import FoldModel, score_folds, train_fold
+from textbayes.analysis.evaluation import ClassScorer, GivenProbabilities, NumberScorer, Scorer, TestSet
+from textbayes.analysis.metrics import Evaluation
+from textbayes.analysis.regression_metrics import RegressionEvaluation
+from textbayes.api.arguments import (
+    ClassifierLike,
+    Column,
+    Columns,
+    Files,
+    RegressorLike,
+    data_files,
+    open_model,
+    paths_among,
+    read_options,
+    training_options,
+)
+from textbayes.corpus.documents import Documents
+from textbayes.corpus.targets import read_targets, texts_and_targets
+from textbayes.errors import TextBayesError
+from textbayes.files import PathLike, check_output
+from textbayes.labels import check_minus_one, label_counts, merge_classes
+from textbayes.learners.regression import intervals
+from textbayes.messages import progress
+from textbayes.models.classifier import Classifier
+from textbayes.models.regressor import Regressor
+from textbayes.results import index_of
+
+if TYPE_CHECKING:
+    from sklearn.base import BaseEstimator
+
+    from textbayes.datasets.records import ReadOptions
+    from textbayes.estimators.text_classifier import TextClassifier
+    from textbayes.estimators.text_regressor import TextRegressor
+
+
+@overload
+def evaluate(
+    model: "TextClassifier", texts: Iterable[Any], labels: Iterable[Any], *, min_precision: float | None = ...
+) -> Evaluation: ...
+@overload
+def evaluate(
+    model: "TextRegressor", texts: Iterable[Any], labels: Iterable[Any], *, interval: float | None = ...
+) -> RegressionEvaluation: ...
+@overload
+def evaluate(
+    model: "BaseEstimator | PathLike | BinaryIO",
+    texts: Iterable[Any],
+    labels: Iterable[Any],
+    *,
+    min_precision: float | None = ...,
+    interval: float | None = ...,
+) -> Evaluation | RegressionEvaluation: ...
+def evaluate(
+    model: "BaseEstimator | PathLike | BinaryIO",
+    texts: Iterable[Any],
+    labels: Iterable[Any],
+    *,
+    min_precision: float | None = None,
+    interval: float | None = None,
+) -> Evaluation | RegressionEvaluation:
+    """Test a fitted model on documents whose labels or numbers are known.
+
+    Parameters
+    ----------
+    model : estimator, str, path-like or binary file
+        A fitted `TextClassifier` or `TextRegressor`, a model file, or a scikit-learn `Pipeline` that ends in one of
+        those two. Any other classifier of texts will do if it has `predict_proba`.
+    texts : list, array or column of str
+        The documents, or the data frame that a pipeline takes.
+    labels : list, array or column
+        Their labels, or their numbers for a regressor. A document with None is left out.
+    min_precision : float, default=None
+        Also measure what abstaining for this precision achieves.
+    interval : float, default=None
+        For a regressor, test intervals of this probability in place of 0.9.
+
+    Returns
+    -------
+    Evaluation or RegressionEvaluation
+        The figures. `print` it for a summary.
+
+    Examples
+    --------
+    >>> model = tb.TextClassifier().fit(["red", "red rose", "blue", "blue sea"], ["warm", "warm", "cold", "cold"])
+    >>> tb.evaluate(model, ["red sky", "deep blue"], ["warm", "cold"]).accuracy
+    1.0
+    """
+    index = index_of(texts)
+    fitted: Classifier | Regressor | GivenProbabilities
+    if hasattr(model, "get_params"):
+        from textbayes.api.pipelines import applied
+
+        fitted, texts = applied(model, texts)
+    else:
+        fitted = open_model(model)
+    scorer = _model_scorer(fitted, min_precision, interval)
+    documents = _test_set(texts, labels, numbers=isinstance(fitted, Regressor))
+    if documents.classes is not None and not isinstance(fitted, Regressor):
+        check_minus_one(label_counts(documents.classes, documents.truth), fitted.labels)
+    scorer.add(fitted, documents)
+    return scorer.result(index)
+
+
+@overload
+def cross_validate(
+    model: "TextClassifier",
+    texts: Iterable[Any],
+    labels: Iterable[Any],
+    *,
+    folds: int = ...,
+    groups: Iterable[Any] | None = ...,
+    min_precision: float | None = ...,
+) -> Evaluation: ...
+@overload
+def cross_validate(
+    model: "TextRegressor",
+    texts: Iterable[Any],
+    labels: Iterable[Any],
+    *,
+    folds: int = ...,
+    groups: Iterable[Any] | None = ...,
+    interval: float | None = ...,
+) -> RegressionEvaluation: ...
+@overload
+def cross_validate(
+    model: "BaseEstimator",
+    texts: Iterable[Any],
+    labels: Iterable[Any],
+    *,
+    folds: int = ...,
+    groups: Iterable[Any] | None = ...,
+    min_precision: float | None = ...,
+    interval: float | None = ...,
+) -> Evaluation | RegressionEvaluation: ...
+def cross_validate(
+    model: "BaseEstimator",
+    texts: Iterable[Any],
+    labels: Iterable[Any],
+    *,
+    folds: int = 5,
+    groups: Iterable[Any] | None = None,
+    min_precision: float | None = None,
+    interval: float | None = None,
+) -> Evaluation | RegressionEvaluation:
+    """Test an estimator's settings: each fold of the documents is answered by a model trained on the others.
+
+    Classes are spread evenly over the folds, and copies of a text are never on both sides.
+
+    Parameters
+    ----------
+    model : estimator
+        Any estimator that `evaluate` takes, fitted or not. It is left as it is.
+    texts : list, array or column of str
+        The documents, or the data frame that a pipeline takes.
+    labels : list, array or column
+        Their labels, or their numbers for a regressor. A document with None is not tested.
+    folds : int, default=5
+        The number of folds.
+    groups : list, array or column, default=None
+        A value for each document, such as its author. Documents that share one stay in one fold.
+    min_precision : float, default=None
+        Also measure what abstaining for this precision achieves.
+    interval : float, default=None
+        For a regressor, test intervals of this probability in place of 0.9.
+
+    Returns
+    -------
+    Evaluation or RegressionEvaluation
+        The figures. `print` it for a summary.
+
+    Examples
+    --------
+    >>> texts = ["red rose", "red wine", "red sun", "blue sea", "blue ice", "blue sky"]
+    >>> tb.cross_validate(tb.TextClassifier(), texts, ["warm"] * 3 + ["cold"] * 3, folds=3).fold_accuracies
+    [1.0, 1.0, 1.0]
+    """
+    from textbayes.api.pipelines import Refitter
+
+    refitter = Refitter(model, texts, labels)
+    _check_options(refitter.is_regressor, min_precision, interval)
+    if refitter.is_foreign:
+        _refuse_abstention(min_precision)
+    documents = _test_set(refitter.texts, refitter.labels, numbers=refitter.is_regressor)
+    scorer = _cross_validate(documents, refitter.fold_model, folds, groups, min_precision, interval)
+    return scorer.result(index_of(texts), folds=True)
+
+
+def evaluate_files(
+    model: "ClassifierLike | RegressorLike",
+    data: Files,
+    *,
+    min_precision: float | None = None,
+    interval: float | None = None,
+    report: PathLike | None = None,
+    text: Columns = (),
+    label: Column | None = None,
+    target: Column | None = None,
+    encoding: str = "utf-8",
+    header: bool = True,
+) -> Evaluation | RegressionEvaluation:
+    """Test a fitted model on files, a batch at a time, as ``textbayes evaluate`` does.
+
+    Parameters
+    ----------
+    model : TextClassifier, TextRegressor, str, path-like or binary file
+        A fitted model or a model file.
+    data : str, path-like or list of them
+        Files, folders or globs, in any form that the commands read. "-" is standard input.
+    min_precision : float, default=None
+        Also measure what abstaining for this precision achieves.
+    interval : float, default=None
+        For a regressor, test intervals of this probability in place of 0.9.
+    report : str or path-like, default=None
+        An HTML page to write, with charts and the worst mistakes.
+    text : str, int or list of them, default=()
+        The columns of text, by name or by number from 1. By default they are found, or are those of the model.
+    label : str or int, default=None
+        The column of labels. By default it is found.
+    target : str or int, default=None
+        For a regressor, the column of numbers. By default it is the one that the model learned from.
+    encoding : str, default="utf-8"
+        The encoding of the files.
+    header : bool, default=True
+        False says that a table's first row is data.
+
+    Returns
+    -------
+    Evaluation or RegressionEvaluation
+        The figures. `print` it for a summary.
+
+    Examples
+    --------
+    >>> model = tb.train_files("corpora/tickets_train.csv").model
+    >>> tb.evaluate_files(model, "corpora/tickets_test.csv", report="tickets.html").documents
+    60
+    """
+    data = data_files(data)
+    if report is not None:
+        check_output(report, paths_among(model, data), "report")
+    fitted = open_model(model, None if target is None else "regressor")
+    if isinstance(fitted, Regressor):
+        _refuse_label(label)
+        target = target or fitted.target
+    scorer = _model_scorer(fitted, min_precision, interval)
+    reading = read_options(fitted, text=text, label=label, target=target, encoding=encoding, header=header)
+    for documents in _read_test_sets(data, reading, numbers=isinstance(fitted, Regressor)):
+        scorer.add(fitted, documents)
+        progress(f"Tested {documents.positions[-1] + 1:,} documents")
+    return _reported(scorer.result(), report)
+
+
+def cross_validate_files(
+    data: Files,
+    *,
+    folds: int = 5,
+    group: Column | None = None,
+    min_precision: float | None = None,
+    interval: float | None = None,
+    report: PathLike | None = None,
+    text: Columns = (),
+    label: Column | None = None,
+    target: Column | None = None,
+    encoding: str = "utf-8",
+    header: bool = True,
+    **settings: Any,
+) -> Evaluation | RegressionEvaluation:
+    """Cross-validate on the documents in files, as ``textbayes evaluate --folds`` does.
+
+    Parameters
+    ----------
+    data : str, path-like or list of them
+        Files, folders or globs, in any form that the commands read. "-" is standard input.
+    folds : int, default=5
+        The number of folds.
+    group : str or int, default=None
+        A column. Rows that share a value in it stay in one fold.
+    min_precision : float, default=None
+        Also measure what abstaining for this precision achieves.
+    interval : float, default=None
+        For a regressor, test intervals of this probability in place of 0.9.
+    report : str or path-like, default=None
+        An HTML page to write, with charts and the worst mistakes.
+    text : str, int or list of them, default=()
+        The columns of text, by name or by number from 1. By default they are found.
+    label : str or int, default=None
+        The column of labels. By default it is found.
+    target : str or int, default=None
+        A column of numbers to predict, in place of labels.
+    encoding : str, default="utf-8"
+        The encoding of the files.
+    header : bool, default=True
+        False says that a table's first row is data.
+    **settings
+        Any parameters of `TextClassifier` or, with `target`, of `TextRegressor`. `seeds` may name a file.
+
+    Returns
+    -------
+    Evaluation or RegressionEvaluation
+        The figures. `print` it for a summary.
+
+    Examples
+    --------
+    >>> tb.cross_validate_files("corpora/tickets_train.csv", folds=3, method="complement").documents
+    200
+    """
+    from textbayes.datasets.reading import Batch, read
+
+    data = data_files(data)
+    if report is not None:
+        check_output(report, paths_among(data, settings.get("seeds")), "report")
+    _check_options(target is not None, min_precision, interval)
+    options = training_options(settings)
+    reading = read_options(None, text=text, label=label, target=target, group=group, encoding=encoding, header=header)
+    if target is None:
+        batch = read(data, reading, "label")
+        documents = _test_set(batch.texts, batch.labels, numbers=False)
+    else:
+        _refuse_label(label)
+        batch = Batch.concat([batch for batch, _ in read_targets(data, reading)])
+        documents = _test_set(batch.texts, batch.targets, numbers=True)
+
+    def fold_model(training: TestSet, test: TestSet) -> tuple[Classifier | Regressor, TestSet]:
+        return train_fold(options, training), test
+
+    documents = replace(documents, places=batch.places)
+    scorer = _cross_validate(documents, fold_model, folds, batch.groups, min_precision, interval)
+    return _reported(scorer.result(folds=True), report)
+
+
+def _cross_validate(
+    documents: TestSet, fold_model: FoldModel, folds: int, groups: Any, min_precision: float | None, level: float | None
+) -> Scorer:
+    from textbayes.training.train import check_classes
+
+    scorer: Scorer
+    if documents.classes is None:
+        scorer = NumberScorer(level or intervals.LEVEL)
+    else:
+        classes, labels = merge_classes(documents.classes, documents.truth)
+        documents = replace(documents, classes=classes, truth=labels)
+        scorer = ClassScorer(classes.tolist(), min_precision)
+        check_classes(classes)
+    score_folds(scorer, documents, fold_model, folds, groups)
+    return scorer
+
+
+def _model_scorer(
+    model: Classifier | Regressor | GivenProbabilities, min_precision: float | None, level: float | None
+) -> Scorer:
+    _check_options(isinstance(model, Regressor), min_precision, level)
+    if isinstance(model, Regressor):
+        return NumberScorer(level or intervals.LEVEL)
+    if isinstance(model, GivenProbabilities):
+        _refuse_abstention(min_precision)
+        return ClassScorer(model.labels, None)
+    return ClassScorer(model.labels, min_precision, model.evidence.estimate() if model.evidence else None)
+
+
+def _check_options(numbers: bool, min_precision: float | None, level: float | None) -> None:
+    """Refuse an option that is for the other kind of model, or a bad level, before any work is done."""
+    if numbers and min_precision is not None:
+        raise TextBayesError("A minimum precision is for classes. Leave it out to test a model of numbers.")
+    if level is not None and not numbers:
+        raise TextBayesError("An interval is for numbers, and needs --target or a model that was trained with it.")
+    if level is not None:
+        intervals.interval(np.empty(0), np.empty(0), level)
+
+
+def _test_set(texts: Any, labels: Any, *, numbers: bool) -> TestSet:
+    if numbers:
+        texts, targets = texts_and_targets(texts, labels)
+        return TestSet(texts, targets, None, np.arange(len(targets)))
+    documents = Documents.of(texts, labels)
+    return TestSet(documents.texts, documents.labels, documents.classes, np.arange(len(documents)))
+
+
+def _read_test_sets(data: Any, reading: "ReadOptions", *, numbers: bool) -> Iterator[TestSet]:
+    from textbayes.datasets.arrays import to_numpy
+    from textbayes.datasets.reading import read_batches
+
+    batches = (batch for batch, _ in read_targets(data, reading)) if numbers else read_batches(data, reading, "label")
+    seen = 0
+    for batch in batches:
+        positions = np.arange(seen, seen + len(batch))
+        seen += len(batch)
+        if numbers:
+            yield TestSet(batch.texts, np.asarray(batch.targets), None, positions, batch.places)
+        else:
+            coded = batch.labels.dictionary_encode()
+            classes = np.array(coded.dictionary.to_pylist(), object)
+            yield TestSet(batch.texts, to_numpy(coded.indices, -1), classes, positions, batch.places)
+
+
+def _reported(result: Evaluation | RegressionEvaluation, report: PathLike | None) -> Evaluation | RegressionEvaluation:
+    if report is not None:
+        result.save_report(report)
+    return result
+
+
+def _refuse_label(label: Column | None) -> None:
+    if label is not None:
+        raise TextBayesError("--label is for classes. For numbers, use --target.")
+
+
+def _refuse_abstention(min_precision: float | None) -> None:
+    if min_precision is not None:
+        raise TextBayesError("min_precision needs the held-out evidence of a TextClassifier. Leave it out, or use one.")

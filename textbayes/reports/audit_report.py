@@ -1,0 +1,24 @@
+"""An audit as terminal text."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from textbayes.reports.terminal import paragraphs, table
+
+
+def audit_text(found: Mapping[str, Any], top: int) -> str:
+    """The findings of `Audit.to_dict`, serious ones first, and the `top` suspects."""
+    read = f"Audited {found['documents']:,} documents in {found['classes']:,} classes"
+    if found["unlabelled"]:
+        read += f", {found['unlabelled']:,} of them unlabelled"
+    findings = sorted(found["findings"], key=lambda finding: not finding["serious"])
+    lines = [("! " if finding["serious"] else "- ") + finding["message"] for finding in findings]
+    suspects = [
+        (row["place"] or row["position"], row["label"], row["likely"], f"{row['probability']:.1%}", row["text"])
+        for row in found["suspects"][:top]
+    ]
+    return paragraphs(
+        [f"{read}."],
+        lines or ["Nothing to report."],
+        table(("suspect", "label", "reads like", "probability", "text"), suspects, "<<<><") if suspects else (),
+    )

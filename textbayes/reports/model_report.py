@@ -1,0 +1,177 @@
+"""What a model read, what it chose and how well it expects to do, from the values of `analysis.inspection`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from textbayes.messages import counted, listed
+from textbayes.models.explanation import quoted
+from textbayes.models.options import Options
+from textbayes.reports.terminal import excerpt, paragraphs, table
+
+Summary = Mapping[str, Any]
+
+_CLASSES_NAMED = 10
+_NAME_LENGTH = 40
+
+
+def training_text(summary: Summary, path: str | None) -> str:
+    """What `train` or `update` prints. `path` is where the model was saved."""
+    if "added" in summary:
+        lines = _update_lines(summary)
+    elif summary["method"] == "regression":
+        lines = _regressor_lines(summary)
+    else:
+        lines = _classifier_lines(summary, list(summary["classes"].values()))
+        lines.insert(1, f"Classes: {_class_names(list(summary['classes']))}.")
+    if path is not None:
+        lines.append(f"Saved {path}.")
+    return paragraphs(lines)
+
+
+def inspection_text(found: Summary) -> str:
+    """What `inspect` prints."""
+    if found["method"] == "regression":
+        return paragraphs(
+            [*_regressor_lines(found), _settings_line(found)],
+            _weights_table("most surely raises it", found["words_up"]),
+            _weights_table("most surely lowers it", found["words_down"]),
+        )
+    lines = _classifier_lines(found, [row["documents"] for row in found["classes"]]) + found["warnings"]
+    if chosen := _settings(found["chosen"]):
+        lines.append(f"Chosen in training: {'; '.join(chosen)}.")
+    lines.append(_settings_line(found))
+    classes = [_class_row(row) for row in found["classes"]]
+    arcs = [(arc["parent"], arc["child"], f"{arc['weight']:.4f}") for arc in found["arcs"]]
+    return paragraphs(
+        lines,
+        table(("class", "examples", "precision", "recall", "most telling words"), classes, "<>>><"),
+        table(("strongest arcs, from", "to", "weight"), arcs, "<<>") if arcs else (),
+    )
+
+
+def _classifier_lines(summary: Summary, class_sizes: list[int]) -> list[str]:
+    """Of what training chose, these lines give only what a user could have set."""
+    read = f"Read {counted(summary['documents'], 'document')}"
+    if summary["unlabelled"]:
+        read += f", {summary['unlabelled']:,} of them unlabelled"
+    each = counted(max(class_sizes), "labelled example")
+    if min(class_sizes) < max(class_sizes):
+        each = f"{min(class_sizes):,} to {each}"
+
+    settable = Options.__annotations__.keys() - {"em"}
+    settings = _settings({name: value for name, value in summary["chosen"].items() if name in settable})
+    features = f"{counted(summary['features'], 'feature')} of up to {counted(summary['ngrams'], 'word')}"
+    lines = [
+        f"{read}: {len(class_sizes):,} classes, with {each} each.",
+        f"Method {summary['method']}: {'; '.join([features, *settings])}.",
+    ]
+    if isinstance(em := summary["chosen"].get("em"), dict):
+        lines.append(_em_line(em, summary["estimate"]))
+    lines.append(_accuracy_line(summary["estimate"], summary["baseline"]))
+    return lines
+
+
+def _update_lines(summary: Summary) -> list[str]:
+    added = summary["added"]
+    first = f"Added {counted(added['documents'], 'document')} and {counted(added['features'], 'feature')}."
+    if added["classes"]:
+        first += f" New classes: {_class_names(added['classes'])}."
+    return [first, f"The model now has {summary['documents']:,} documents in {len(summary['classes']):,} classes."]
+
+
+def _class_names(labels: list[Any]) -> str:
+    names = (quoted(excerpt(str(label), _NAME_LENGTH)) for label in labels)
+    return listed(names, _CLASSES_NAMED)
+
+
+def _class_row(row: Summary) -> tuple[Any, ...]:
+    words = ", ".join(quoted(term["text"]) for term in row["top_words"])
+    return row["label"], f"{row['documents']:,}", _rate(row["precision"]), _rate(row["recall"]), words
+
+
+def _rate(value: float | None) -> str:
+    return "-" if value is None else f"{value:.3f}"
+
+
+def _em_line(em: Summary, estimate: Summary | None) -> str:
+    """What became of the unlabelled documents."""
+    if em.get("kind") == "off":
+        return "The unlabelled documents were not learned from. By default that takes one for every four labelled ones."
+    line = "Learned from the unlabelled documents too"
+    alone = em.get("accuracy_without")
+    if not estimate or not isinstance(alone, float):
+        return f"{line}."
+    gain = round(100 * (estimate["accuracy"] - alone), 1)
+    if not gain:
+        return f"{line}, with no change in accuracy."
+    return f"{line}, which {'gained' if gain > 0 else 'lost'} {abs(gain)} points: the labels alone score {alone:.1%}."
+
+
+def _accuracy_line(estimate: Summary | None, baseline: float) -> str:
+    if not estimate:
+        return (
+            "Accuracy: unknown, and the probabilities are untested, as no labelled document could be held out. "
+            "Measure both with `textbayes evaluate`."
+        )
+    low, high = estimate["interval"]
+    return (
+        f"Expected accuracy on new documents like these: {estimate['accuracy']:.1%} "
+        f"(95% interval {low:.1%} to {high:.1%}, from {estimate['documents']:,} held out). "
+        f"Always giving the commonest label scores {baseline:.1%}."
+    )
+
+
+def _regressor_lines(summary: Summary) -> list[str]:
+    target = summary["target"]
+    return [
+        f"Read {summary['documents']:,} documents, with targets from {target['lowest']:.6g} to "
+        f"{target['highest']:.6g}: mean {target['mean']:.6g}, deviation {target['std']:.4g}.",
+        f"Bayesian linear regression: {summary['features']:,} features; n-grams up to {summary['ngrams']}; "
+        f"penalty {summary['penalty']:.3g}.",
+        _error_line(summary["estimate"]),
+    ]
+
+
+def _error_line(estimate: Summary | None) -> str:
+    if estimate is None:
+        return "How well it predicts is unknown, as every document has the same text."
+    if estimate["r2"] is None:
+        return "Every target is the same, so every prediction will be too."
+    advice = "" if estimate["r2"] > 0 else " That is no better than guessing the mean; more documents may help."
+    return (
+        f"Expected on new documents like these: R² {estimate['r2']:.3f}, RMSE {estimate['rmse']:.4g} "
+        f"(from {estimate['documents']:,} held out).{advice}"
+    )
+
+
+def _weights_table(title: str, terms: list[Summary]) -> list[str]:
+    rows = [(term["text"], f"{term['weight']:+.3g}", f"{term['std']:.2g}") for term in terms]
+    return table((title, "weight", "deviation"), rows, "<>>") if rows else []
+
+
+def _settings_line(found: Summary) -> str:
+    """The settings of the tokenizer, and then the other options."""
+    settings = dict(found["tokenizer"])
+    stop_words = settings["stop_words"]
+    settings["stop_words"] = f"{len(stop_words):,} words" if stop_words else None
+    for name, value in found["options"].items():
+        settings.setdefault(name, value)
+    shown = (f"{name}={value}" for name, value in settings.items() if value is not None)
+    return f"Settings: {', '.join(shown)}."
+
+
+def _settings(chosen: Summary) -> list[str]:
+    return [_setting(name, value) for name, value in chosen.items() if value is not False]
+
+
+def _setting(name: str, value: Any) -> str:
+    words = name.replace("_", " ")
+    return words if value is True else f"{words} {_value(value)}"
+
+
+def _value(value: Any) -> str:
+    if isinstance(value, dict):
+        return ", ".join(_setting(*item) for item in value.items())
+    if isinstance(value, list):
+        return ", ".join(map(_value, value))
+    return f"{value:.3g}" if isinstance(value, float) else str(value)
