@@ -11,6 +11,7 @@ import numpy as np
 
 from textbayes.errors import TextBayesError
 from textbayes.messages import listed, note
+from textbayes.tags import split_labels
 
 MOST_CLASSES = 10_000
 
@@ -29,9 +30,12 @@ def label_key(label: Any) -> str:
 
     Case, outer spaces, Unicode normal form and type don't matter. Nor does the ".0" that pandas writes after the whole
     numbers of a partly empty column. Any other difference does, so "1.10" is not "1.1", and "007" is not "7".
+    Several labels in one cell are the same in any order and with any of the separators of `split_labels`.
     """
     folded = unicodedata.normalize("NFKD", _as_text(label)).casefold()
     key = unicodedata.normalize("NFKC", folded).strip()
+    if len(parts := split_labels(key)) > 1:
+        return "|".join(sorted(map(str, parts)))
     whole = _WHOLE_NUMBER_WITH_POINT.fullmatch(key)
     return whole[1] if whole else key
 

@@ -33,7 +33,7 @@ def test_the_listing(run):
 
 def test_control_characters_are_spelled_out(run):
     listing = run("cluster", input=json.dumps([{"title": "red \x1b[31m \ud800"}])).stdout
-    assert "red \\x1b[31m \\ud800" in listing
+    assert "red \\x1b[31m ?" in listing
 
 
 @pytest.mark.parametrize("nothing", ["", "[]", '{"query": "a", "results": []}'])

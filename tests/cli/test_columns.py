@@ -57,7 +57,7 @@ def test_a_pool_is_unlabelled_whatever_other_columns_it_has(run):
     assert "--label channel" in run("suggest", "pool.csv", "-n", 9, "-o", "first.csv").stderr
     assert fill_in("first.csv") == ["id", "text", "channel", "position", "label"]
     classes, notes = trained(run, "first.csv", "pool.csv")
-    assert sum(classes.values()) == 9 and set(classes) == set(LABELS) and "pool.csv: no labels found" in notes
+    assert sum(classes.values()) == 9 and set(classes) == set(LABELS) and "pool.csv" not in notes
 
 
 def test_labels_filled_in_beside_the_named_column_count(run):
@@ -145,7 +145,6 @@ def test_the_label_is_not_the_text(run):
     ("piped", "said"),
     [
         ("Ticket ID,Body\n1,my card\n", "looks like a table"),
-        ('{"body": "my card"}\n', "looks like a table"),
         (b"PK\3\4\xff", "is a workbook"),
         ("", "nothing to read"),
         ("Hello, my card broke\nThanks, it works\n", None),
@@ -155,3 +154,31 @@ def test_odd_standard_input_is_remarked_on(run, piped, said):
     trained(run, tickets(), *BOTH)
     notes = run("classify", "m.tbm", input=piped).stderr
     assert said in notes if said else "standard input" not in notes
+
+
+@pytest.mark.parametrize("form", ["line", "indented", "array", "table"])
+def test_a_piped_record_gets_the_answer_that_it_gets_in_a_file(run, tmp_path, form):
+    trained(run, tickets(), *BOTH)
+    record = {"from": TEXTS[0], "subject": "topic 1", "body": TEXTS[50], "files": [{"name": "a b.pdf"}]}
+    (tmp_path / "new.jsonl").write_text(json.dumps(record))
+    piped = {
+        "line": json.dumps(record),
+        "indented": json.dumps(record, indent=2),
+        "array": json.dumps([record]),
+        "table": f"from,Subject,Body\n{TEXTS[0]},topic 1,{TEXTS[50]}\n",
+    }
+    filed = json.loads(run("classify", "m.tbm", "new.jsonl", "--json").stdout)
+    answer = json.loads(run("classify", "m.tbm", "--json", input=piped[form]).stdout)
+    assert (answer["label"], answer["probability"]) == (LABELS[50], filed["probability"])
+
+
+def test_every_command_finds_a_title_and_a_body(run):
+    write("a.csv", [("Title", "Body", "label"), *zip(TEXTS[::-1], TEXTS, LABELS, strict=True)])
+    for command in ["train", "-o", "m.tbm"], ["suggest"], ["cluster"], ["audit"]:
+        result = run(*command, "a.csv")
+        assert "using --text Title --text Body" in result.stderr
+
+
+def test_a_pool_without_labels_is_not_remarked_on(run):
+    write("pool.csv", [("id", "sent", "text"), *((i, f"2024-03-0{1 + i % 3}", text) for i, text in enumerate(TEXTS))])
+    assert "pool.csv" not in run("suggest", "pool.csv", "-o", "first.csv").stderr

@@ -4,6 +4,8 @@ import random
 import unicodedata
 
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from textbayes.datasets.reading import ReadOptions, read, read_batches, read_table
 from textbayes.errors import TextBayesError
@@ -76,15 +78,56 @@ def test_one_column_keeps_its_commas_and_its_empty_documents(save):
 @pytest.mark.parametrize("separator", ",\t")
 @pytest.mark.parametrize("gap", [0, 1, 30])
 @pytest.mark.parametrize("order", [1, -1])
-def test_two_stray_quotes_do_not_merge_the_rows_between_them(save, pairs, separator, gap, order):
+def test_a_quoted_cell_that_looks_like_rows_is_one_cell_and_is_reported(save, caplog, separator, gap, order):
     rows = [("hi", "ham"), ("win", "spam"), ('"so it starts', "ham"), *[("mid", "ham")] * gap, ('and ends"', "spam")]
     content = "".join(separator.join(row[::order]) + "\n" for row in [("text", "label"), *rows])
-    assert pairs(save("a.csv", content)) == rows
+    expected = list(csv.DictReader(io.StringIO(content), delimiter=separator))
+    assert read(save("a.csv", content)).table.to_pylist() == expected
+    assert "a.csv, row 4: a quoted cell runs over lines that look like rows" in caplog.text
 
 
-def test_a_quoted_line_break_before_a_comma_is_no_stray_quote(save, pairs):
-    rows = [("hi", "ham"), ("Hello, you\nbye", "spam"), ("x", "spam")]
+def test_a_quoted_line_break_after_a_comma_is_not_remarked_on(save, pairs, caplog):
+    rows = [("hi", "ham"), ("Hello, you\nbye", "spam"), ("Hi,\nbye", "spam")]
     assert pairs(save("a.csv", table(rows))) == rows
+    assert not caplog.text
+
+
+cells = st.text('a,;"\t\n\r é', max_size=6)
+
+
+@settings(max_examples=300, deadline=None, derandomize=True, suppress_health_check=list(HealthCheck))
+@given(
+    st.lists(st.lists(cells, max_size=2), min_size=1, max_size=6),
+    st.sampled_from(",;\t"),
+    st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+    st.integers(9, 60),
+)
+def test_reads_what_the_csv_module_writes_wherever_blocks_end(save, monkeypatch, rows, separator, quoting, block):
+    monkeypatch.setattr("textbayes.datasets.streams.BLOCK_BYTES", block)
+    monkeypatch.setattr("textbayes.datasets.delimited.SAMPLE_BYTES", 25)
+    rows = [[str(number), *row] for number, row in enumerate(rows)]
+    content = table(rows, ("id", "text", "label"), delimiter=separator, quoting=quoting, lineterminator="\r\n")
+    found = read(save("a.csv", content)).table.to_pylist()
+    assert [list(row.values()) for row in found] == [[*row, "", ""][:3] for row in rows]
+
+
+@pytest.mark.parametrize("text", ['"open', '"Hi" she said', 'a 5" nail', 'say "hi"'])
+def test_a_file_that_quotes_no_cell_keeps_its_quotes(save, pairs, text):
+    rows = [("one", "a"), (text, "b"), ("three", "a")]
+    assert pairs(save("a.csv", "text,label\n" + "".join(f"{t},{c}\n" for t, c in rows))) == rows
+
+
+@pytest.mark.parametrize("line", ['"open,b', '"Hi" she said,b', '"say "hi", then go",b'])
+@pytest.mark.parametrize("before", [1, 500])
+def test_quoting_that_fits_no_dialect_is_refused_with_its_row(save, small_blocks, line, before):
+    content = "text,label\n" + '"one,\ntwo",a\n' * before + f'{line}\n"x, y",a\n'
+    with pytest.raises(TextBayesError, match=rf"row {before + 2}: a cell starts with a quote"):
+        read(save("a.csv", content))
+
+
+def test_quoted_cells_may_stand_among_loose_quotes_and_spaces(save, pairs, small_blocks):
+    content = "text,label\n" + 'a 5" nail,a\n "one, \n""two"", "" ," , "b"\n' * 200
+    assert pairs(save("a.csv", content)) == [('a 5" nail', "a"), ('one, \n"two", " ,', "b")] * 200
 
 
 def test_tab_separated_text_without_quoting_keeps_its_quotes(save, pairs):
@@ -92,11 +135,16 @@ def test_tab_separated_text_without_quoting_keeps_its_quotes(save, pairs):
     assert pairs(save("a.tsv", "text\tlabel\n" + "".join(f"{t}\t{c}\n" for t, c in rows))) == rows
 
 
-def test_a_stray_quote_does_not_hold_up_the_stream(save, small_blocks):
-    path = save("a.csv", 'text,label\n"open,a\n' + "some more words,b\n" * 3000)
-    sizes = [len(batch) for batch in read_batches(path)]
-    assert sum(sizes) == 3001
-    assert max(sizes) < 300
+def test_a_quote_that_nothing_closes_merges_no_rows(save, small_blocks):
+    assert len(read(save("a.csv", 'text,label\n"open,a\n' + "some more words,b\n" * 3000))) == 3001
+
+
+def test_large_blocks_come_in_order(save, monkeypatch):
+    monkeypatch.setattr("textbayes.datasets.streams.BLOCK_BYTES", 1_100_000)
+    rows = [(f"{number},\n{'word ' * 200}", "a") for number in range(6000)]
+    batches = list(read_batches(save("a.csv", table(rows))))
+    assert len(batches) > 4
+    assert [text for batch in batches for text in batch.texts.to_pylist()] == [text for text, _ in rows]
 
 
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])

@@ -1,5 +1,6 @@
 import json
 
+import pandas as pd
 import pytest
 
 from textbayes.datasets.reading import read, read_json, read_table
@@ -24,6 +25,12 @@ LAYOUTS = {
     "by column": json.dumps({"text": ["one", "two"], "label": ["a", "b"]}),
     "pandas default": json.dumps({"text": {"0": "one", "1": "two"}, "label": {"0": "a", "1": "b"}}),
     "pandas split": json.dumps({"columns": ["text", "label"], "index": [0, 1], "data": ROWS}),
+    "pandas with an index of strings": json.dumps({"text": {"x": "one", "y": "two"}, "label": {"x": "a", "y": "b"}}),
+    "pandas table": json.dumps({"schema": {"fields": [{"name": name} for name in "xyz"]}, "data": RECORDS}),
+    "splits": json.dumps({"test": [RECORDS[0]] * 3, "train": RECORDS}),
+    "splits by column": json.dumps({"train": {"text": ["one", "two"], "label": ["a", "b"]}, "dev": {"text": []}}),
+    "hits": json.dumps({"hits": {"hits": [{"_id": 1, "_source": record} for record in RECORDS]}}),
+    "pages of hits": lines({"response": {"docs": [record]}} for record in RECORDS),
     "keys in other cases": lines([RECORDS[0], {"Text": "two", "LABEL": "b"}]),
 }
 
@@ -42,7 +49,14 @@ def test_layouts(save, pairs, layout, name):
         ([1, "1", "007", "NA", "", True], ["1", "1", "007", "NA", None, "true"]),
         (["2024-01-01", "2024-01-02"], ["2024-01-01", "2024-01-02"]),
         ([2**70, 2**70 + 1], [str(2**70), str(2**70 + 1)]),
-        ([["a"], ["a", "b"], []], ["a", "a, b", None]),
+        ([["a"], ["a", "b"], ["b", "a", "b"], []], ["a", "a, b", "a, b", None]),
+        (["a", ["b"], "['b', 'a']", "[]", "[bug]"], ["a", "b", "a, b", None, "[bug]"]),
+        (
+            [{"a": 1.0, "b": 0.0}, {"a": 0.3, "b": 0.7}, {"a": 1, "b": 1}, {"a": 0}, None],
+            ["a", "b", "a, b", None, None],
+        ),
+        ([{"a": True, "b": False}, {"b": True}], ["a", "b"]),
+        ([{f"c{k}": int(k == 7) for k in range(150)}], ["c7"]),
         ([0.5, float("inf")], ["0.5", "Infinity"]),
     ],
 )
@@ -90,3 +104,54 @@ def test_read_json_gives_the_value_itself(save):
     response = {"hits": {"hits": [{"_source": {"title": "x"}}]}}
     assert read_json(save("a.json.gz", json.dumps(response))) == response
     assert read_json(save("a.jsonl", lines(RECORDS))) == RECORDS
+
+
+REVIEWS = [("a fine car", "good"), ("far too loud", "bad"), ("a fine bus", "good"), ("far too slow", "bad")]
+
+
+@pytest.mark.parametrize("orient", ["columns", "index", "records", "split", "table", "values"])
+@pytest.mark.parametrize("index", [list("wxyz"), [3, 1, 7, 5]])
+def test_whatever_pandas_writes(save, pairs, orient, index):
+    frame = pd.DataFrame(REVIEWS, index, ["review", "verdict"])
+    assert pairs(save("a.json", frame.to_json(orient=orient))) == REVIEWS
+
+
+def test_the_names_of_splits_and_of_columns_are_no_classes(save, pairs, caplog):
+    assert pairs(save("a.json", json.dumps({"val": REVIEWS[:1], "train": REVIEWS}))) == REVIEWS
+    assert "reading 'train', and not 'val'" in caplog.text
+    texts, labels = zip(*REVIEWS, strict=True)
+    assert pairs(save("a.json", json.dumps({"review": texts, "verdict": labels}))) == REVIEWS
+    with pytest.raises(TextBayesError, match="no column 'label'"):
+        read(save("a.json", json.dumps({"train": texts[:3], "test": texts[3:]})), need="label")
+    assert pairs(save("a.json", json.dumps({"train": ["one"], "bus": ["two"]}))) == [("one", "train"), ("two", "bus")]
+
+
+def test_a_list_that_is_passed_over_is_named(save, pairs, caplog):
+    assert pairs(save("a.json", json.dumps({"march": RECORDS, "april": RECORDS[:1]}))) == ROWS
+    assert "reading the list 'march', and not 'april'" in caplog.text
+
+
+@pytest.mark.parametrize("label", ["annotations.result.value.choices", "choices"])
+def test_a_path_steps_into_lists(save, pairs, label):
+    def task(text, *choices):
+        results = [[{"value": {"choices": [choice]}}, {"value": {"rating": 3}}] for choice in choices]
+        return {"data": {"text": text}, "annotations": [{"result": result} for result in results]}
+
+    tasks = [task("a fine car", "a"), task("no verdict"), task("all agree", "b", "b"), task("in two minds", "b", "a")]
+    expected = [("a fine car", "a"), ("no verdict", None), ("all agree", "b"), ("in two minds", "a, b")]
+    assert pairs(save("a.json", json.dumps(tasks)), label=label) == expected
+
+
+def test_an_object_of_scores_is_offered_as_the_label(save):
+    path = save("a.jsonl", lines({"text": "x", "cats": {"a": n % 2, "b": 1 - n % 2}} for n in range(4)))
+    with pytest.raises(TextBayesError, match="as in --label cats or"):
+        read(path, need="label")
+
+
+def test_a_list_of_texts_is_several_documents_and_a_list_of_words_is_one(save, pairs):
+    intents = [{"tag": "a", "says": ["Hi", "Good day"]}, {"tag": "b", "says": []}, {"tag": "c", "says": ["See you"]}]
+    path = save("a.json", json.dumps({"intents": intents}))
+    assert pairs(path, text="says", label="tag") == [("Hi", "a"), ("Good day", "a"), ("See you", "c")]
+    assert read(path).table.to_pydict() == {"tag": ["a", "a", "c"], "says": ["Hi", "Good day", "See you"]}
+    assert read(path).places.row.tolist() == [1, 1, 3]
+    assert pairs(save("a.jsonl", lines([{"text": ["my", "card"], "label": "a"}]))) == [("my, card", "a")]

@@ -1,3 +1,4 @@
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -26,3 +27,30 @@ def test_a_small_file_of_much_text_comes_in_small_batches(tmp_path):
 def test_a_damaged_file_is_refused(save):
     with pytest.raises(TextBayesError, match=r"a\.parquet: not a readable Parquet file"):
         read(save("a.parquet", "PAR1 and no more"))
+
+
+@pytest.mark.parametrize("pattern", ["", "**/*.parquet"])
+def test_partition_columns_are_columns(tmp_path, pairs, pattern):
+    columns = {"text": ["one", "two", "three"], "label": ["a/b c", "d", None], "year": [1, 2, 1], "kind": ["x"] * 3}
+    pq.write_to_dataset(pa.table(columns), tmp_path / "parts", partition_cols=["year", "label"])
+    assert sorted(pairs(tmp_path / "parts" / pattern)) == [("one", "a/b c"), ("three", None), ("two", "d")]
+    assert sorted(read(tmp_path / "parts" / pattern).table["year"].to_pylist()) == ["1", "1", "2"]
+
+
+def test_sparks_csv_parts_have_partition_columns_and_other_files_do_not(save, pairs, tmp_path):
+    save("parts/label=a/part-00000.csv", "text\none\n")
+    save("parts/label=b/part-00000.csv", "text\ntwo\n")
+    assert pairs(tmp_path / "parts") == [("one", "a"), ("two", "b")]
+    assert read(save("seed=1/tickets.csv", "text\none\n")).table.column_names == ["text"]
+
+
+def test_the_index_that_pandas_saves_is_no_candidate(tmp_path, pairs):
+    frame = pd.DataFrame({"review": ["a fine car", "too loud", "a fine bus"], "team": list("aba")}, index=list("xyz"))
+    frame.to_parquet(tmp_path / "a.parquet")
+    assert pairs(tmp_path / "a.parquet") == list(zip(frame.review, frame.team, strict=True))
+
+
+def test_a_map_of_scores_gives_labels(tmp_path, pairs):
+    scores = pa.array([[("a", 0.2), ("b", 0.8)], None], pa.map_(pa.string(), pa.float32()))
+    pq.write_table(pa.table({"text": ["one", "two"], "label": scores}), tmp_path / "a.parquet")
+    assert pairs(tmp_path / "a.parquet") == [("one", "b"), ("two", None)]

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from textbayes.datasets.reading import ReadOptions, read
@@ -22,9 +24,9 @@ def test_text_columns_are_joined_and_others_kept(save):
 
 
 def test_ambiguous_columns_are_listed_with_the_option_to_type(save):
+    with pytest.raises(TextBayesError, match=r"1 'id', 2 'Pros', 3 'Cons'.* --text Pros --text Cons"):
+        read(save("a.csv", TICKETS.replace("Subject,Body", "Pros,Cons")))
     path = save("a.csv", TICKETS)
-    with pytest.raises(TextBayesError, match=r"1 'id', 2 'Subject', 3 'Body'.* --text Subject --text Body"):
-        read(path)
     with pytest.raises(TextBayesError, match=r"no column 'label'.* --label Queue"):
         read(path, ReadOptions(text="body"), "label")
 
@@ -54,4 +56,48 @@ def test_a_label_that_says_text_is_no_header(save, pairs):
 
 
 def test_names_are_made_unique():
-    assert unique_names(["a", "", "a", " a_3 "]) == ["a", "column_2", "a_3", "a_3_4"]
+    assert unique_names(["a", "", "a", " a (3) ", "a"]) == ["a", "column_2", "a (2)", "a (3)", "a (4)"]
+
+
+def test_a_title_and_a_body_are_read_together(save):
+    assert read(save("a.csv", TICKETS)).roles.text == ("Subject", "Body")
+    assert read(save("a.csv", "name,message\nAnn Lee,my card was lost\n")).roles.text == ("message",)
+
+
+def test_columns_of_one_name_are_joined(save, pairs):
+    path = save("a.csv", "Note,Tag,Note,Note,Tag\none,b,two,three,a\nfour,a,,,\n")
+    assert pairs(path, text="note", label="tag") == [("one\ntwo\nthree", "a, b"), ("four", "a")]
+    assert pairs(path, text=1, label=5) == [("one", "a"), ("four", None)]
+    assert read(path, ReadOptions(text="note")).roles.remembered()["columns"]["text"] == ["Note"]
+
+
+@pytest.mark.parametrize(
+    "moment",
+    ["2024-03-01 10:00:00", "2024-03-01T10:00:00Z", "3/1/2024 9:15 AM", "01.03.24", "1 Mar 2024", "1709287200"],
+)
+def test_a_timestamp_is_neither_taken_nor_offered_as_the_label(save, pairs, moment):
+    with pytest.raises(TextBayesError, match="as in --label COLUMN"):
+        read(save("a.csv", "created,text\n" + f"{moment},a b\n" * 4), need="label")
+    assert pairs(save("a.csv", "created,text,team\n" + f"{moment},a b,x\n" * 4)) == [("a b", "x")] * 4
+
+
+def verdicts(*rows):
+    return "".join(json.dumps({"text": "x", "label": label, "answer": answer}) + "\n" for label, answer in rows)
+
+
+@pytest.mark.parametrize("options", [{}, {"label": "label"}])
+def test_only_accepted_labels_count(save, caplog, options):
+    path = save("a.jsonl", verdicts(("a", "accept"), ("b", "reject"), ("b", "ignore"), ("b", "accept")))
+    assert read(path, ReadOptions(**options), "label").labels.to_pylist() == ["a", None, None, "b"]
+    assert "unless its 'answer' is accept" in caplog.text
+
+
+def test_verdicts_on_one_label_are_the_labels_to_ask_for(save, pairs):
+    path = save("a.jsonl", verdicts(("a", "accept"), ("a", "reject")))
+    with pytest.raises(TextBayesError, match="--label answer"):
+        read(path, need="label")
+    assert pairs(path, label="answer") == [("x", "accept"), ("x", "reject")]
+
+
+def test_other_answers_are_no_verdicts(save, pairs):
+    assert pairs(save("a.jsonl", verdicts(("a", "reject"), ("b", "Paris")))) == [("x", "a"), ("x", "b")]

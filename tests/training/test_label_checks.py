@@ -37,3 +37,7 @@ def test_lists_are_found_where_no_part_is_a_class():
 
 def test_names_with_separators_are_not_lists():
     assert combinations_of_labels(["Food, drink", "Sci/Tech", "comp/mac", "comp/pc", "R&D", "spam", "not spam"]) == []
+
+
+def test_paths_with_commas_are_not_lists():
+    assert combinations_of_labels(["Home > Arts, Crafts > Glue", "Home > Arts, Crafts > Paint"]) == []

@@ -43,8 +43,8 @@ def cluster(
     import os
 
     from textbayes.clustering import clusters as clustering
+    from textbayes.clustering.search_results import read_results
     from textbayes.datasets.records import ReadOptions
-    from textbayes.datasets.search import read_results
     from textbayes.files import check_output
     from textbayes.messages import note
     from textbayes.reports.clusters import clusters_summary, clusters_table, clusters_text

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from textbayes.clustering.directory import SHORT_LIST, Collection, Group
+from textbayes.clustering.search_results import Results
 from textbayes.datasets.pages import is_page
-from textbayes.datasets.results import Results
 from textbayes.errors import TextBayesError, whole_number
 from textbayes.messages import note, progress
 from textbayes.sparse import ranges

@@ -5,7 +5,7 @@ compute functions given a Python value. These work on the buffers instead.
 """
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -96,6 +96,47 @@ def with_values(texts: pa.Array | pa.ChunkedArray, values: np.ndarray) -> pa.Arr
     """
     texts = whole(texts)
     return pa.UnionArray.from_sparse(from_numpy(values.astype(np.int8)), [texts, texts]) if values.any() else texts
+
+
+def is_list(kind: pa.DataType) -> bool:
+    return pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind)
+
+
+def flattened(table: pa.Table) -> pa.Table:
+    """Each nested field as a column such as `user.name`. A path through lists gives a list of all that it reaches.
+
+    An object of numbers, which may be the scores of labels, is also kept whole.
+    """
+    if not any(pa.types.is_struct(kind) or is_list(kind) for kind in table.schema.types):
+        return table
+    columns = dict(leaf for name in table.column_names for leaf in _leaves(name, whole(table[name])))
+    return pa.Table.from_arrays(list(columns.values()), list(columns))
+
+
+def _leaves(path: str, column: pa.Array) -> Iterator[tuple[str, pa.Array]]:
+    if pa.types.is_struct(column.type):
+        if all(pa.types.is_primitive(field.type) for field in column.type):
+            yield path, column
+        for field, child in zip(column.type, column.flatten(), strict=True):
+            yield from _leaves(f"{path}.{field.name}", child)
+    elif is_list(column.type) and pa.types.is_nested(column.type.value_type):
+        for inner_path, items in _leaves(path, column.flatten()):
+            bounds = _list_bounds(column)
+            if is_list(items.type):
+                bounds, items = _list_bounds(items)[bounds], items.flatten()
+            yield (
+                inner_path,
+                pa.Array.from_buffers(
+                    pa.large_list(items.type), len(column), [None, pa.py_buffer(bounds)], children=[items]
+                ),
+            )
+    else:
+        yield path, column
+
+
+def _list_bounds(lists: pa.Array) -> np.ndarray:
+    """Where each list starts among the items of them all, and where the last ends."""
+    return np.append(0, np.cumsum(to_numpy(pc.list_value_length(lists)), dtype=np.int64))
 
 
 def as_text(column: pa.Array | pa.ChunkedArray) -> pa.Array:

@@ -12,6 +12,8 @@ JSON_DEPTH = 100
 COLUMNS = 20_000
 CELLS = 20_000_000
 """In a worksheet or one batch, counting the empty ones."""
+QUOTES = 8_000_000
+"""In one row of a delimited file."""
 PACKING_RATIO = 500
 """Deflate reaches 1,030 to 1 on one repeated byte. Text packs about 3 to 1, and very repetitive logs 50 to 1."""
 PACKING_GRACE = 16 * MB

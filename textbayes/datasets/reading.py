@@ -3,17 +3,30 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from textbayes.datasets import limits
-from textbayes.datasets.arrays import TEXT, as_text, filled, from_numpy, is_blank, join, string, to_numpy
+from textbayes.datasets.arrays import (
+    TEXT,
+    as_text,
+    filled,
+    flattened,
+    from_numpy,
+    is_blank,
+    is_list,
+    join,
+    string,
+    to_numpy,
+    whole,
+)
 from textbayes.datasets.formats import Data, read_sources
 from textbayes.datasets.json_tables import read_json
 from textbayes.datasets.label_columns import merged_labels
+from textbayes.datasets.outcomes import label_texts, parse_targets, present
 from textbayes.datasets.records import Batch, Chunk, Need, Places, ReadOptions, Roles, concat_tables
-from textbayes.datasets.roles import MissingColumn, find_roles, name_key
-from textbayes.datasets.targets import parse_targets
+from textbayes.datasets.roles import MissingColumn, find_roles, name_key, with_repeats
 from textbayes.errors import TextBayesError
 from textbayes.messages import note
 
@@ -76,8 +89,9 @@ def read_table(data: Data, options: ReadOptions | None = None) -> Chunk:
     if not chunks:
         raise _empty(names)
     table = concat_tables([chunk.table for chunk in chunks])
-    table = pa.Table.from_arrays([filled(as_text(column)) for column in table.columns], table.column_names)
-    return Chunk(table, Places.concat([chunk.places for chunk in chunks]))
+    places = Places.concat([chunk.places for chunk in chunks])
+    columns = [filled(present(as_text(table[name]), places, name)) for name in table.column_names]
+    return Chunk(pa.Table.from_arrays(columns, table.column_names), places)
 
 
 def _batches(chunks: Iterable[Chunk], name: str, options: ReadOptions, need: Need, beside: set[str]) -> Iterator[Batch]:
@@ -87,7 +101,7 @@ def _batches(chunks: Iterable[Chunk], name: str, options: ReadOptions, need: Nee
     for chunk in chunks:
         if not len(chunk.places):
             continue
-        fields = _flattened(chunk.table)
+        fields = flattened(chunk.table)
         if roles is None or missing or (sought and roles.label is None and not set(fields.column_names) <= seen):
             try:
                 roles, missing = find_roles(fields, name, options, need, beside), None
@@ -98,6 +112,10 @@ def _batches(chunks: Iterable[Chunk], name: str, options: ReadOptions, need: Nee
                 roles = roles or find_roles(fields, name, replace(options, label=None, target=None), "text")
                 missing = error
         seen.update(fields.column_names)
+        if roles.texts_listed:
+            chunk, fields = _a_row_a_text(chunk, fields, roles.text[0])
+            if not len(chunk.places):
+                continue
         batch = _batch(chunk, fields, roles, need)
         if not warned and (empty := is_blank(batch.texts)).any():
             warned = True
@@ -108,26 +126,34 @@ def _batches(chunks: Iterable[Chunk], name: str, options: ReadOptions, need: Nee
         raise missing
 
 
-def _flattened(table: pa.Table) -> pa.Table:
-    """A nested field is a column such as `user.name`."""
-    while any(pa.types.is_struct(field.type) for field in table.schema):
-        table = table.flatten()
-    return table
+def _a_row_a_text(chunk: Chunk, fields: pa.Table, name: str) -> tuple[Chunk, pa.Table]:
+    """Each row once for each item of its list under `name`, with that item in place of the list."""
+    if name not in fields.column_names or not is_list(fields[name].type):
+        return chunk, fields
+    lists = whole(fields[name])
+    rows = np.repeat(np.arange(len(lists)), to_numpy(pc.list_value_length(lists)))
+    holder = next(top for top in chunk.table.column_names if top == name or name.startswith(f"{top}."))
+    table = chunk.table.drop_columns(holder).take(from_numpy(rows)).append_column(name, lists.flatten())
+    fields = fields.drop_columns(name).take(from_numpy(rows)).append_column(name, lists.flatten())
+    return Chunk(table, chunk.places.take(rows)), fields
 
 
 def _batch(chunk: Chunk, fields: pa.Table, roles: Roles, need: Need) -> Batch:
     names = fields.column_names
 
-    def cells(role: str | None) -> pa.Array:
+    def column(role: str | None) -> pa.Array:
         """JSON records may spell a key in several cases, or lack it."""
         alike = [j for j, name in enumerate(names) if role is not None and name_key(name) == name_key(role)]
-        columns = [as_text(fields[j]) for j in sorted(alike, key=lambda j: names[j] != role)]
-        return pc.coalesce(*columns) if len(columns) > 1 else columns[0] if columns else pa.nulls(len(fields), TEXT)
+        columns = [whole(fields[j]) for j in sorted(alike, key=lambda j: names[j] != role)]
+        if len(columns) > 1:
+            return pc.coalesce(*map(as_text, columns))
+        return columns[0] if columns else pa.nulls(len(fields), TEXT)
+
+    def cells(role: str | None) -> pa.Array:
+        return as_text(column(role))
 
     def answers(role: str | None) -> pa.Array:
-        column = cells(role)
-        blank = is_blank(column)
-        return pc.if_else(from_numpy(blank), string(None), column) if blank.sum() > column.null_count else column
+        return present(cells(role), chunk.places, role or "")
 
     parts = [filled(cells(name)) for name in roles.text]
     texts = parts[0] if len(parts) == 1 else pc.utf8_trim(join(parts, "\n"), "\n")
@@ -136,7 +162,13 @@ def _batch(chunk: Chunk, fields: pa.Table, roles: Roles, need: Need) -> Batch:
     numeric = need == "target" or roles.target is not None
     targets = parse_targets(answers(roles.target), chunk.places, roles.target or "") if numeric else None
     groups = answers(roles.group) if roles.group else None
-    labels = pc.coalesce(answers(roles.label), answers(roles.filled_in)) if roles.filled_in else answers(roles.label)
+    labels = answers(None)
+    if roles.label:
+        labels = present(label_texts(list(map(column, with_repeats(names, roles.label)))), chunk.places, roles.label)
+    if roles.filled_in:
+        labels = pc.coalesce(labels, answers(roles.filled_in))
+    if roles.verdict:
+        labels = pc.if_else(pc.equal(filled(cells(roles.verdict), "accept"), string("accept")), labels, string(None))
     return Batch(texts, labels, targets, groups, chunk.table, chunk.places, roles)
 
 

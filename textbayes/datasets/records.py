@@ -21,17 +21,24 @@ Need = Literal["table", "text", "label", "target"]
 
 @dataclass(frozen=True)
 class Roles:
-    """The names of the columns in use. `filled_in` gives the label of a row that has none under `label`."""
+    """The names of the columns in use."""
 
     text: tuple[str, ...] = ()
     label: str | None = None
     target: str | None = None
     group: str | None = None
     filled_in: str | None = None
+    """Gives the label of a row that has none under `label`."""
+    verdict: str | None = None
+    """Says whether a row's label was accepted, as Prodigy's `answer` does."""
+    texts_listed: bool = False
+    """Whether a cell of `text` is a list of documents."""
 
     def remembered(self) -> dict[str, Any]:
         """What a model keeps of them, as JSON. The default names need no keeping, and `column_2` is no name."""
-        text = [] if self.text == ("text",) or any(map(is_unnamed, self.text)) else list(self.text)
+        text = [name for name in self.text if first_name(name) == name or first_name(name) not in self.text]
+        if text == ["text"] or any(map(is_unnamed, text)):
+            text = []
         label = None if self.label == "label" or is_unnamed(self.label or "") else self.label
         return {"columns": {"text": text, "label": label}} if text or label else {}
 
@@ -41,6 +48,11 @@ class Roles:
             case {"columns": {"text": [*text], "label": str() | None as label}}:
                 return Roles(tuple(map(str, text)), label)
         return Roles()
+
+
+def first_name(name: str) -> str:
+    """The name that a repeated column repeats: `Comment` for `Comment (2)`."""
+    return re.sub(r" \(\d+\)$", "", name)
 
 
 def is_unnamed(name: str) -> bool:

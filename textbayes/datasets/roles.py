@@ -3,19 +3,34 @@
 import re
 import shlex
 import unicodedata
-from collections.abc import Collection, Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import replace
+from functools import partial
 
 import pyarrow as pa
 
-from textbayes.datasets.arrays import as_text, from_numpy, is_blank
-from textbayes.datasets.records import Column, Need, ReadOptions, Roles, is_unnamed
+from textbayes.datasets.arrays import as_text, from_numpy, is_blank, is_list, whole
+from textbayes.datasets.records import Column, Need, ReadOptions, Roles, first_name, is_unnamed
 from textbayes.errors import TextBayesError
 from textbayes.messages import note
 
+TITLES = ("title", "headline", "heading", "subject", "name")
+BODIES = ("snippet", "text", "content", "body", "description", "summary", "abstract", "excerpt", "message")
+"""The usual names of columns, best first."""
+
+_NOT_THE_FIELD = {"id", "type", "length", "count", "size", "lang", "author", "user", "site", "image", "file", "column"}
+_TIME_NAME = re.compile(r"time|date|created|updated|(^|_)(at|ts|utc)$", re.I)
+_VERDICTS = {"accept", "reject", "ignore"}
 _SAMPLE_ROWS = 1000
+_NUMBER = re.compile(r"\s*[-+]?[$€£]?[.,]?\d[\d.,]*([eE][-+]?\d+)?\s*[$€£%]?\s*")
+_DATE = re.compile(
+    r"\s*(\d{1,4}([-/.])\d\d?\2\d{1,4}|\d\d?:\d\d|(\w{3},? )?(\d\d?[ -]\w{3,9}[ -]|\w{3,9} \d\d?,? )(?=\d\d))"
+    r"[\d\s:.,+/TZ-]*([AP]M|[A-Z]{3,4})?\s*"
+)
 _UNSPACED = re.compile(r"[^\x00-\u0dff]{4}")
 """A run in a script that needs no spaces: Thai and most of what follows it in Unicode."""
-_IDENTIFIER = re.compile(r"(.*[ _])?id|index|unnamed: \d+|file|url")
+_IDENTIFIER = re.compile(r"(.*[ _.])?id|index|__index_level_\d+__|unnamed: \d+|file|url")
 _ANSWERS = re.compile(r"(label|probability)(_\d+)?|flag|best_guess|rival|score|baseline|words_(for|against)|rest")
 """The columns that `classify` adds."""
 
@@ -31,35 +46,37 @@ def name_key(name: str) -> str:
 
 def known_names(options: ReadOptions) -> set[str]:
     """The names by which a header row is recognised."""
-    return {
-        "text",
-        "label",
-        "target",
-        *(name_key(name) for name in (*options.usual.text, options.usual.label) if name),
-        *(name_key(c) for c in options.named if not str(c).isdecimal() and isinstance(c, str)),
-    }
+    typed = [column for column in options.named if isinstance(column, str) and not column.isdecimal()]
+    names = ["text", "label", "target", *options.usual.text, options.usual.label, *typed]
+    return {name_key(name) for name in names if name}
 
 
 def unique_names(header: Sequence[str]) -> list[str]:
-    """A column without a name is `column_3`, and a second `note` is `note_2`."""
+    """A column without a name is `column_3`, and a second `note` is `note (2)`."""
     names: dict[str, None] = {}
+    uses: Counter[str] = Counter()
     for number, cell in enumerate(header, 1):
-        name = cell.strip() or f"column_{number}"
+        name = first = cell.strip() or f"column_{number}"
         while name in names:
-            name = f"{name}_{number}"
+            uses[first] += 1
+            name = f"{first} ({uses[first] + 1})"
         names[name] = None
     return list(names)
 
 
+def with_repeats(names: Sequence[str], name: str) -> list[str]:
+    """A column, and the others that had the same name in the header."""
+    return [name, *(other for other in names if other != name and first_name(other) == name)]
+
+
 def find_column(names: Sequence[str], column: Column) -> str | None:
-    """The name that `column` stands for: itself, the same in another case, or the name at that number."""
-    if isinstance(column, str):
-        if column in names:
-            return column
-        if alike := [name for name in names if name_key(name) == name_key(column)]:
-            return alike[0]
-    number = int(column) if str(column).isdecimal() else 0
-    return names[number - 1] if 0 < number <= len(names) else None
+    """The name that `column` stands for: itself in any case, the name at that number, or the only path that ends so."""
+    if isinstance(column, str) and (alike := _all_named(names, [column])):
+        return alike[0]
+    if str(column).isdecimal():
+        return names[int(column) - 1] if 0 < int(column) <= len(names) else None
+    paths = [name for name in names if name.casefold().endswith(f".{column}".casefold())]
+    return paths[0] if len(paths) == 1 else None
 
 
 def require_column(names: Sequence[str], column: Column, file: str, option: str) -> str:
@@ -69,6 +86,31 @@ def require_column(names: Sequence[str], column: Column, file: str, option: str)
     return name
 
 
+def named_like(names: Iterable[str], usual: Sequence[str]) -> list[str]:
+    """The names that are usual ones, and after them those that hold one, such as `meta.title` or Solr's `title_txt`."""
+    ranked = []
+    for name in names:
+        parts = re.findall("[a-z]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name).lower())
+        matches = [usual.index(part) for part in parts if part in usual]
+        if matches and (len(parts) == 1 or not _NOT_THE_FIELD.intersection(parts)):
+            ranked.append((len(parts) > 1, min(matches), name))
+    return [name for *_, name in sorted(ranked)]
+
+
+def is_number(cell: str) -> bool:
+    return bool(_NUMBER.fullmatch(cell[:50]))
+
+
+def is_date(cell: str) -> bool:
+    """Whether a cell is a date, a time or both."""
+    return bool(_DATE.fullmatch(cell[:50]))
+
+
+def is_categorical(cells: list[str]) -> bool:
+    """Whether values are short and repeat, as labels do."""
+    return len(set(cells)) < min(len(cells), 0.6 * len(cells) + 1) and _is_short(cells)
+
+
 def is_prose(cell: str) -> bool:
     """Whether a cell reads like running text, unlike a number, a date, an address or a code."""
     start = cell[:300]
@@ -76,52 +118,48 @@ def is_prose(cell: str) -> bool:
 
 
 def find_roles(table: pa.Table, file: str, options: ReadOptions, need: Need, beside: Collection[str] = ()) -> Roles:
-    """Columns are those named, or else the usual ones, or `text`, `label` and `target`, or the only ones that fit.
+    """Each role goes to the column that was named, or else has the usual or default name, or else alone fits it.
 
     `beside` is the columns that earlier files had beside their labels. A file with no others is unlabelled.
     """
     names = table.column_names
 
-    def chosen(column: Column | None, role: str) -> str | None:
+    def named(column: Column | None, role: str) -> str | None:
         return None if column is None else require_column(names, column, file, f"--{role}")
 
     text = [require_column(names, column, file, "--text") for column in options.text_columns]
-    answers = {"label": chosen(options.label, "label"), "target": chosen(options.target, "target")}
-    group = chosen(options.group, "group")
-    answer = "target" if need == "target" else "label"
-    if answers[answer] in text:
-        raise TextBayesError(f"{file}: {answers[answer]!r} can't be both --text and --{answer}. Name two columns.")
-    free = [name for name in names if name not in (*text, *answers.values(), group)]
-    named = [*text, answers[answer]]
-    text = text or _all_named(free, options.usual.text) or _all_named(free, ["text"])
-    free = [name for name in free if name not in text]
-    if not answers[answer]:
-        answers[answer] = find_column(free, "target") if need == "target" else _label(table, free, options.usual)
-    ours = {*_classify_columns(names), *_suggest_columns(table)}
-    free = [name for name in free if name not in (*answers.values(), *ours)]
+    answers = {"label": named(options.label, "label"), "target": named(options.target, "target")}
+    group = named(options.group, "group")
+    role = "target" if need == "target" else "label"
+    if answers[role] in text:
+        raise TextBayesError(f"{file}: {answers[role]!r} can't be both --text and --{role}. Name two columns.")
+    typed = [*text, answers[role]]
 
-    text = text or [_guess_text(table, free, file)]
-    free = [name for name in free if name not in text]
-    if not answers[answer] and need != "text":
-        free = [name for name in free if name not in beside or _is_partly_labelled(table, name)]
-        if not beside or _samples(table, free):
-            answers[answer] = _guess_answer(table, free, file, answer)
-    elif not answers[answer] and options.labels:
-        partly = [name for name in _samples(table, free) if _is_partly_labelled(table, name)]
-        answers[answer] = partly[0] if len(partly) == 1 else None
+    def free() -> list[str]:
+        return [name for name in names if {name, first_name(name)}.isdisjoint([*text, *answers.values(), group])]
+
+    text = text or _all_named(free(), options.usual.text) or _all_named(free(), ["text"])
+    answers[role] = answers[role] or _answer_by_name(table, free(), role, options.usual)
+    ours = {*_classify_columns(names), *_suggest_columns(table)}
+    text = text or _text_that_fits(table, [name for name in free() if name not in ours], file)
+    others = [name for name in free() if name not in ours and (name not in beside or _is_partly_labelled(table, name))]
+    if not answers[role] and need != "text" and (not beside or _answer_samples(table, others)):
+        answers[role] = _answer_that_fits(table, others, file, role)
+    elif not answers[role] and options.labels:
+        partly = [name for name in _answer_samples(table, others) if _is_partly_labelled(table, name)]
+        answers[role] = partly[0] if len(partly) == 1 else None
 
     wanted = need != "text" or options.labels == "sought"
-    used = [*(("text", name) for name in text), (answer, answers[answer] if wanted else None)]
-    found = [f"--{role} {_typed(name)}" for role, name in used if name and name not in named and name_key(name) != role]
-    if found and len(names) > 1:
-        note(f"{file}: using {' '.join(found)}.")
-    label = answers["label"]
-    if wanted and need != "target" and options.label is None:
-        _note_labels(table, file, label, [name for name in names if name not in (*text, *ours, group)], need)
-    filled_in = "label" if wanted and label and label != "label" and "label" in _suggest_columns(table) else None
-    if filled_in:
-        note(f"{file}: a row with nothing under {label!r} takes what was filled in under 'label'.")
-    return Roles(tuple(text), label, answers["target"], group, filled_in)
+    used = [*(("text", name) for name in text), (role, answers[role] if wanted else None)]
+    _note_found([(option, name) for option, name in used if name and name not in typed and len(names) > 1], file)
+    if not any(str(column).isdecimal() for column in options.text_columns):
+        text = list(dict.fromkeys(each for name in text for each in with_repeats(names, name)))
+    roles = Roles(tuple(text), answers["label"], answers["target"], group, texts_listed=_lists_texts(table, text))
+    if not wanted or role != "label":
+        return roles
+    if options.label is None:
+        _note_labels(table, file, roles.label, others)
+    return replace(roles, filled_in=_filled_in(table, file, roles.label), verdict=_verdict(table, file, roles, options))
 
 
 def holds_labels(table: pa.Table) -> bool:
@@ -130,7 +168,7 @@ def holds_labels(table: pa.Table) -> bool:
     if "position" in names:
         likely = [name for name in names[names.index("position") + 1 :] if name != "guess"]
     else:
-        likely = [name for name, cells in _samples(table, names).items() if _is_categorical(cells)]
+        likely = [name for name, cells in _samples(table, names).items() if is_categorical(cells)]
     return any(len(_filled(table, name)) for name in (*likely, *_all_named(names, ["label"])))
 
 
@@ -158,8 +196,10 @@ def _suggest_columns(table: pa.Table) -> list[str]:
     return last if after_text and all(map(str.isdecimal, _filled(table, "position").to_pylist())) else []
 
 
-def _label(table: pa.Table, free: list[str], usual: Roles) -> str | None:
+def _answer_by_name(table: pa.Table, free: list[str], role: str, usual: Roles) -> str | None:
     """Of the columns known for labels by name or place, the first that has any. People's come before a model's."""
+    if role == "target":
+        return next(iter(_all_named(free, ["target"])), None)
     known = [usual.label, "label", *_suggest_columns(table)[-1:]]
     if _classify_columns(table.column_names):
         earlier = None if "input_flag" in free else "input_label"  # With a flag, it is an earlier run's answer.
@@ -169,7 +209,13 @@ def _label(table: pa.Table, free: list[str], usual: Roles) -> str | None:
     return next(filled, found[0] if found else None)
 
 
-def _note_labels(table: pa.Table, file: str, label: str | None, others: list[str], need: Need) -> None:
+def _note_found(roles: list[tuple[str, str]], file: str) -> None:
+    """Say which columns were taken without being named, as the options that would name them."""
+    if found := [f"--{role} {_typed(name)}" for role, name in roles if name_key(name) != role]:
+        note(f"{file}: using {' '.join(found)}.")
+
+
+def _note_labels(table: pa.Table, file: str, label: str | None, others: list[str]) -> None:
     """Say so where the labels that were found may not be the ones that the user means."""
     if _classify_columns(table.column_names) and label != "label":
         note(f"{file}: 'label' holds classify's answers, and is not read. If you corrected them, give --label label.")
@@ -179,39 +225,77 @@ def _note_labels(table: pa.Table, file: str, label: str | None, others: list[str
             f"To read other labels, give {_label_options(table, others) or '--label COLUMN'}."
         )
     elif label is None or (_suggest_columns(table) and not len(_filled(table, label))):
-        if choices := _label_options(table, others):
-            note(f"{file}: no labels found. If it has some, say where, as in {choices}.")
-        elif need == "label":
-            note(f"{file}: no labels found.")
+        likely = [name for name, cells in _answer_samples(table, others).items() if _may_be_labels(cells, len(table))]
+        if likely:
+            note(f"{file}: no labels found. If it has some, say where, as in {_label_options(table, likely)}.")
+
+
+def _filled_in(table: pa.Table, file: str, label: str | None) -> str | None:
+    """The column `label` of a table from `suggest`, where other labels are read from another."""
+    if label in (None, "label") or "label" not in _suggest_columns(table):
+        return None
+    note(f"{file}: a row with nothing under {label!r} takes what was filled in under 'label'.")
+    return "label"
+
+
+def _verdict(table: pa.Table, file: str, roles: Roles, options: ReadOptions) -> str | None:
+    """The column in which Prodigy records whether the label that it proposed was accepted."""
+    if roles.label in (None, "answer") or "answer" not in table.column_names:
+        return None
+    verdicts = set(_filled(table, "answer").unique().to_pylist())
+    if not verdicts or not verdicts <= _VERDICTS:
+        return None
+    asked = _filled(table, roles.label).unique().to_pylist()
+    if len(asked) == 1 and "reject" in verdicts and options.label is None:
+        raise TextBayesError(f"{file}: each row's 'answer' says whether it is {asked[0]!r}. Give --label answer.")
+    if verdicts != {"accept"}:
+        note(f"{file}: a row is unlabelled unless its 'answer' is accept.")
+    return "answer"
+
+
+def _lists_texts(table: pa.Table, text: list[str]) -> bool:
+    """Whether the one column of text holds lists of texts. A list of single words is one text that was tokenised."""
+    if len(text) > 1 or not is_list(table[text[0]].type):
+        return False
+    items = as_text(whole(table[text[0]]).flatten()[:_SAMPLE_ROWS]).drop_null().to_pylist()
+    return 10 * sum(map(is_prose, items)) > len(items)
 
 
 def _label_options(table: pa.Table, names: list[str]) -> str:
-    """The option to type for each column of short values, likeliest first."""
-    samples = {name: cells for name, cells in _samples(table, names).items() if _is_short(cells)}
+    """The option to type for each column of short values, likeliest first. An object of scores comes before them."""
+    samples = {name: cells for name, cells in _answer_samples(table, names).items() if _is_short(cells)}
     kinds = {name: len(set(cells)) for name, cells in samples.items()}
     ranked = sorted(samples, key=lambda name: (any(map(is_prose, samples[name])), kinds[name] == 1, kinds[name]))
-    sizes = {name: len(_filled(table, name).unique()) for name in ranked[:3]}
-    return " or ".join(f"--label {_typed(name)} ({size:,} distinct)" for name, size in sizes.items())
+    scores = [f"--label {_typed(name)}" for name in names if pa.types.is_struct(table[name].type)]
+    plain = [f"--label {_typed(name)} ({len(_filled(table, name).unique()):,} distinct)" for name in ranked[:3]]
+    return " or ".join([*scores, *plain][:3])
 
 
-def _guess_text(table: pa.Table, names: list[str], file: str) -> str:
+def _text_that_fits(table: pa.Table, names: list[str], file: str) -> list[str]:
+    """The only column of running text, or else a title and a body that have their usual names."""
     if len(names) == table.num_columns == 1:
-        return names[0]
-    samples = {name: cells for name, cells in _samples(table, names).items() if not _is_numeric(cells)}
-    wordy = [name for name, cells in samples.items() if 2 * sum(map(is_prose, cells)) > len(cells)]
-    varied = [name for name in wordy or samples if not _is_categorical(samples[name])] or wordy
+        return names
+    samples = {name: cells for name, cells in _samples(table, names).items() if not _mostly(is_number, cells)}
+    wordy = [name for name, cells in samples.items() if _mostly(is_prose, cells) and not _mostly(is_date, cells)]
+    varied = [name for name in wordy or samples if not is_categorical(samples[name])] or wordy
+    varied = [name for name in varied if first_name(name) == name or first_name(name) not in varied]
     if len(varied) == 1:
-        return varied[0]
+        return varied
+    titles = [name for name in named_like(varied, TITLES) if "name" not in name.lower()][:1]
+    bodies = [name for name in named_like(varied, BODIES) if name not in titles][:1]
+    longest = max(varied, key=lambda name: sum(map(len, samples[name])), default=None)
+    if (titles and bodies) or (longest in named_like(varied, (*TITLES, *BODIES)) and (titles or bodies)):
+        return titles + bodies
     likely = " ".join(f"--text {_typed(name)}" for name in varied[:3]) or "--text COLUMN"
     raise MissingColumn(
         f"{file} has no column 'text'. {_listing(table.column_names)} Say which to read, as in {likely}."
     )
 
 
-def _guess_answer(table: pa.Table, names: list[str], file: str, role: str) -> str:
+def _answer_that_fits(table: pa.Table, names: list[str], file: str, role: str) -> str:
     """The label or number is guessed only where the file has nothing else that it could be."""
-    samples = _samples(table, names)
-    fits = _is_categorical if role == "label" else _is_numeric
+    samples = _answer_samples(table, names)
+    fits = is_categorical if role == "label" else partial(_mostly, is_number)
     likely = [name for name, cells in samples.items() if fits(cells)]
     if len(samples) == len(likely) == 1:
         return likely[0]
@@ -225,11 +309,27 @@ def _guess_answer(table: pa.Table, names: list[str], file: str, role: str) -> st
 
 
 def _samples(table: pa.Table, names: Iterable[str]) -> dict[str, list[str]]:
-    """Some values of each column, except identifiers, and spill-over columns with no name and next to no values."""
-    names = [name for name in names if not _IDENTIFIER.fullmatch(name_key(name))]
+    """Some values of each column, except identifiers, objects, and nameless columns with next to no values."""
+    names = [n for n in names if not _IDENTIFIER.fullmatch(name_key(n)) and not pa.types.is_struct(table[n].type)]
     filled = {name: _filled(table, name) for name in names}
     least = {name: len(table) // 20 if is_unnamed(name) else 0 for name in names}
     return {name: cells[:_SAMPLE_ROWS].to_pylist() for name, cells in filled.items() if len(cells) > least[name]}
+
+
+def _answer_samples(table: pa.Table, names: Iterable[str]) -> dict[str, list[str]]:
+    """As `_samples`, without timestamps, which are neither labels nor targets."""
+    return {name: cells for name, cells in _samples(table, names).items() if not _is_timestamp(name, cells)}
+
+
+def _is_timestamp(name: str, cells: list[str]) -> bool:
+    """Whether these are dates or times, or the seconds or milliseconds since 1970 that their name says they are."""
+    is_epoch = _TIME_NAME.search(name) and _mostly(re.compile(r"\d{10}(\d{3})?(\.\d+)?").fullmatch, cells)
+    return bool(is_epoch) or _mostly(is_date, cells)
+
+
+def _may_be_labels(cells: list[str], rows: int) -> bool:
+    """Whether a column's values repeat, or are short and few, as the first labels that somebody types are."""
+    return is_categorical(cells) or (_is_short(cells) and 2 * len(cells) < min(rows, _SAMPLE_ROWS))
 
 
 def _filled(table: pa.Table, name: str) -> pa.Array:
@@ -239,19 +339,15 @@ def _filled(table: pa.Table, name: str) -> pa.Array:
 
 def _is_partly_labelled(table: pa.Table, name: str) -> bool:
     cells = _filled(table, name)
-    return 2 * len(cells) < len(table) and _is_categorical(cells[:_SAMPLE_ROWS].to_pylist())
-
-
-def _is_categorical(cells: list[str]) -> bool:
-    return len(set(cells)) < min(len(cells), 0.6 * len(cells) + 1) and _is_short(cells)
+    return 2 * len(cells) < len(table) and is_categorical(cells[:_SAMPLE_ROWS].to_pylist())
 
 
 def _is_short(cells: list[str]) -> bool:
     return sum(map(len, cells)) < 40 * len(cells)
 
 
-def _is_numeric(cells: list[str]) -> bool:
-    return 2 * sum(bool(re.fullmatch(r"\s*[-+]?[\d.,]+([eE][-+]?\d+)?\s*", cell)) for cell in cells) > len(cells)
+def _mostly(test: Callable[[str], object], cells: list[str]) -> bool:
+    return 2 * sum(bool(test(cell)) for cell in cells) > len(cells)
 
 
 def _typed(name: str) -> str:

@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
 from textbayes.datasets import limits
-from textbayes.datasets.arrays import from_numpy, slices, spell, strings, to_numpy, utf8, with_values
-from textbayes.datasets.grids import Grid, layout, named_header, tabulate
+from textbayes.datasets.arrays import from_numpy, spell, strings, to_numpy, with_values
+from textbayes.datasets.headers import Grid, layout, named_header, tabulate
 from textbayes.datasets.records import Chunk, Need, Places, ReadOptions, concat_tables
 from textbayes.errors import TextBayesError
 from textbayes.messages import listed, note
@@ -85,7 +85,7 @@ def _joined(parts: list[tuple[Chunk, np.ndarray]]) -> Chunk:
 
 def _rows(sheet: CalamineSheet) -> list[list[Any]]:
     """A short cell that is merged down several rows, as a label often is, belongs to each of them."""
-    rows: list[list[Any]] = sheet.to_python(skip_empty_area=False)
+    rows: list[list[Any]] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
     for (top, column), (bottom, _) in sheet.merged_cell_ranges or ():
         if top >= len(rows) or column >= len(rows[top]) or not 0 < len(str(rows[top][column])) <= _LABEL_CHARACTERS:
             continue
@@ -98,9 +98,10 @@ def _rows(sheet: CalamineSheet) -> list[list[Any]]:
 
 def _cells(rows: list[list[Any]]) -> tuple[Grid, np.ndarray]:
     """The cells as text, and a mark on each that is a number, a date, a time or a boolean."""
-    data, offsets = utf8(strings(spell(cell) for row in rows for cell in row))
+    rows = [[cell.value if isinstance(cell, CellError) else cell for cell in row] for row in rows]
+    columns = [strings(map(spell, cells)) for cells in zip(*rows, strict=True)]
     typed = np.array([[type(cell) not in (str, timedelta) for cell in row] for row in rows], bool)
-    return Grid(slices(data, offsets[:-1], offsets[1:]), np.array([len(row) for row in rows])), typed
+    return Grid(columns, np.full(len(rows), len(columns))), typed
 
 
 def _check_size(path: str) -> None:

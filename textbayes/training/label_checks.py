@@ -6,9 +6,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import combinations, islice, takewhile
 
+from textbayes.tags import split_labels
+
 _SHORTEST, _LONGEST = 4, 60  # Shorter labels are often codes, such as cpi and ipi, and longer ones aren't typed.
 _MOST_NEIGHBOURS = 5  # More labels than this, each a letter from the next, are a series and not slips.
-_LIST = re.compile(r"[,;|]")
 _ANY_SEPARATOR = re.compile(r"[,;|/+&\s]+|\band\b")
 _JOINER = re.compile(r"[,;|/+&]|\band\b")
 
@@ -39,7 +40,7 @@ def look_alikes(labels: Sequence[str]) -> list[tuple[int, int]]:
 def combinations_of_labels(labels: Sequence[str]) -> list[int]:
     """The labels that read as a list: of other labels, or of names that recur in such lists."""
     known = {skeleton(label) for label in labels}
-    lists = [_parts(_LIST, label) for label in labels]
+    lists = [{skeleton(str(part)) for part in split_labels(label)} - {""} for label in labels]
     uses = Counter(part for parts in lists if len(parts) > 1 for part in parts)
     found = []
     for number, label in enumerate(labels):

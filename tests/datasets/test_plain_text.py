@@ -29,3 +29,21 @@ def test_fasttext_labels_anywhere_and_several(save, pairs, caplog):
     path = save("a.txt", "one __label__a\n__label__b __label__a two\nthree\n__label__c\n")
     assert pairs(path) == [("one", "a"), ("two", "a, b"), ("three", None), ("", "c")]
     assert "line 2 has several labels" in caplog.text
+
+
+@pytest.mark.parametrize("separator", [",", ", ", ";"])
+def test_a_fasttext_label_may_end_at_a_separator(save, pairs, separator):
+    path = save("a.txt", f"__label__a{separator}one, two\n__label__b{separator}three four\n")
+    assert pairs(path) == [("one, two", "a"), ("three four", "b")]
+
+
+@pytest.mark.parametrize("name", ["a.arff", "a.txt"])
+def test_arff_is_refused(save, name):
+    content = "% Queues\n@RELATION q\n\n@attribute text string\n@attribute q {a,b}\n@data\n'one',a\n'two',b\n"
+    with pytest.raises(TextBayesError, match=r"(?i)arff.*Save it as CSV"):
+        read(save(name, content), need="label")
+
+
+@pytest.mark.parametrize("line", ['{"code": 5} is all it says', '["urgent"] my card', "[1] my card", "{name} is blank"])
+def test_a_line_that_only_starts_like_json_is_a_document(save, line):
+    assert read(save("a.txt", f"{line}\ntwo\n")).texts.to_pylist() == [line, "two"]

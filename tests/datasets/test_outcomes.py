@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
+import xlsxwriter
 
-from textbayes.datasets.reading import ReadOptions, read
+from textbayes.datasets.reading import ReadOptions, read, read_table
 from textbayes.errors import TextBayesError
 
 
@@ -34,3 +35,25 @@ def test_a_point_that_may_mark_thousands_is_reported(save, caplog):
 def test_json_numbers_are_exact(save):
     path = save("a.jsonl", '{"text": "a", "target": 0.30000000000000004}\n{"text": "b"}\n{"text": "c", "target": 3}\n')
     np.testing.assert_array_equal(read(path, need="target").targets, [0.1 + 0.2, np.nan, 3])
+
+
+@pytest.mark.parametrize("kind", ["csv", "xlsx"])
+def test_a_spreadsheets_errors_are_empty_cells_and_their_rows_are_named(save, tmp_path, caplog, kind):
+    rows = [["text", "label", "target"], ["x", "#1", "1"], ["y", "#N/A", "#DIV/0!"], ["z", "#REF!", "3"]]
+    save("a.csv", "".join(",".join(row) + "\n" for row in rows))
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        sheet = book.add_worksheet()
+        for (i, j), cell in np.ndenumerate(rows):
+            sheet.write(i, j, "=NA()", None, str(cell)) if len(cell) > 2 and i else sheet.write(i, j, str(cell))
+    path = tmp_path / f"a.{kind}"
+    assert read(path, need="label").labels.to_pylist() == ["#1", None, None]
+    assert "rows 3, 4: #N/A or another error under 'label'" in caplog.text
+    np.testing.assert_array_equal(read(path, need="target").targets, [1, np.nan, 3])
+    assert "row 3: #DIV/0!" in caplog.text
+    assert read_table(path).table["label"].to_pylist() == ["#1", "", ""]
+
+
+def test_several_labels_are_one_class_in_any_order_and_spelling(save):
+    cells = ["a, b", "a, b", "b,a", "b; a", "a|b", "['b', 'a']", "1,5", "5,1"]
+    path = save("a.csv", "text,label\n" + "".join(f'x,"{cell}"\n' for cell in cells))
+    assert read(path, need="label").labels.to_pylist() == ["a, b"] * 6 + ["1,5", "5,1"]
