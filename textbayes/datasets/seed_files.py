@@ -6,8 +6,8 @@ from typing import Any
 from textbayes.datasets.reading import read_json, read_table
 from textbayes.datasets.records import ReadOptions
 from textbayes.datasets.roles import name_key
-from textbayes.datasets.streams import extension
 from textbayes.errors import TextBayesError
+from textbayes.files import extension
 from textbayes.labels import label_key
 
 _CLASSES = {"label", "labels", "class", "classes", "category", "topic"}

@@ -106,17 +106,13 @@ def gather(blocks: Iterable[bytes], name: str, what: str, limit: int) -> bytes:
     return b"".join(parts)
 
 
-def between(data: np.ndarray, marks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The start and end of each piece of `data` that ends at one of the `marks`. CRLF counts as one mark."""
-    starts = np.concatenate([[0], marks + 1])[:-1]
-    second_halves = (data[marks] == LF) & (data[marks - 1] == CR) & (marks > 0)
-    return (starts[~second_halves], marks[~second_halves]) if second_halves.any() else (starts, marks.copy())
-
-
 def line_bounds(block: bytes) -> tuple[np.ndarray, np.ndarray]:
-    """Where each line of a block starts and ends."""
+    """Where each line of a block starts and ends. CRLF is one line end."""
     data = np.frombuffer(block, np.uint8)
-    return between(data, np.flatnonzero((data == LF) | (data == CR) if CR in block else data == LF))
+    ends = np.flatnonzero((data == LF) | (data == CR) if CR in block else data == LF)
+    starts = np.concatenate([[0], ends + 1])[:-1]
+    second_halves = (data[ends] == LF) & (data[ends - 1] == CR) & (ends > 0)
+    return starts[~second_halves], ends[~second_halves]
 
 
 def is_binary(data: bytes) -> bool:
