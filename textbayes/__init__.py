@@ -29,12 +29,12 @@ if TYPE_CHECKING:
     from textbayes.api.testing import evaluate as evaluate
     from textbayes.api.testing import evaluate_files as evaluate_files
     from textbayes.clustering.clusters import cluster as cluster
-    from textbayes.estimators.boosting import BoostedNaiveBayes as BoostedNaiveBayes
+    from textbayes.estimators.boosted_naive_bayes import BoostedNaiveBayes as BoostedNaiveBayes
     from textbayes.estimators.latent_space import LatentSpace as LatentSpace
     from textbayes.estimators.linear_regression import BayesianLinearRegression as BayesianLinearRegression
     from textbayes.estimators.naive_bayes import NaiveBayes as NaiveBayes
     from textbayes.estimators.nltk_classifier import NLTKClassifier as NLTKClassifier
-    from textbayes.estimators.tan import TANClassifier as TANClassifier
+    from textbayes.estimators.tan_classifier import TANClassifier as TANClassifier
     from textbayes.estimators.text_classifier import TextClassifier as TextClassifier
     from textbayes.estimators.text_regressor import TextRegressor as TextRegressor
     from textbayes.estimators.vectorizer import TextVectorizer as TextVectorizer
@@ -49,7 +49,7 @@ _HOMES = {
     "BayesianLinearRegression": "estimators.linear_regression",
     "BayesianNetwork": "network",
     "Beta": "priors",
-    "BoostedNaiveBayes": "estimators.boosting",
+    "BoostedNaiveBayes": "estimators.boosted_naive_bayes",
     "Dirichlet": "priors",
     "DocumentTable": "api.outputs",
     "Evaluation": "analysis.metrics",
@@ -60,7 +60,7 @@ _HOMES = {
     "RegressionEvaluation": "analysis.regression_metrics",
     "Suggestion": "analysis.suggest",
     "Suggestions": "analysis.suggest",
-    "TANClassifier": "estimators.tan",
+    "TANClassifier": "estimators.tan_classifier",
     "TextBayesError": "errors",
     "TextClassifier": "estimators.text_classifier",
     "TextRegressor": "estimators.text_regressor",

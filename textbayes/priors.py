@@ -58,7 +58,27 @@ def best_strength(counts: ArrayLike, mean: ArrayLike | None = None) -> float:
 
 @dataclass(frozen=True, eq=False)
 class Dirichlet:
-    """A belief about the probabilities of several states, as pseudo-counts `alpha`."""
+    """A belief about the probabilities of several states.
+
+    Parameters
+    ----------
+    alpha : array-like of shape (..., n_states)
+        A positive pseudo-count for each state. Leading axes hold separate distributions.
+
+    Attributes
+    ----------
+    alpha : ndarray of shape (..., n_states)
+        The pseudo-counts.
+    mean : ndarray of shape (..., n_states)
+        The expected probability of each state.
+
+    Examples
+    --------
+    >>> import textbayes as tb
+    >>> belief = tb.Dirichlet.uniform(3).update([5, 2, 0])
+    >>> belief.mean.tolist()
+    [0.6, 0.3, 0.1]
+    """
 
     alpha: np.ndarray
 
@@ -69,21 +89,67 @@ class Dirichlet:
 
     @classmethod
     def uniform(cls, states: int = 2) -> Self:
+        """Return the uniform prior.
+
+        Parameters
+        ----------
+        states : int, default=2
+            The number of states.
+
+        Returns
+        -------
+        Dirichlet
+            It has a pseudo-count of 1 for each state.
+        """
         return cls(np.full(states, NAMED["uniform"]))
 
     @classmethod
     def jeffreys(cls, states: int = 2) -> Self:
+        """Return Jeffreys' prior.
+
+        Parameters
+        ----------
+        states : int, default=2
+            The number of states.
+
+        Returns
+        -------
+        Dirichlet
+            It has a pseudo-count of 1/2 for each state.
+        """
         return cls(np.full(states, NAMED["jeffreys"]))
 
     @classmethod
     def from_data(cls, counts: ArrayLike) -> Self:
-        """Empirical Bayes: centred on the pooled rows of `counts`, with the strength that explains them best."""
+        """Estimate a prior from several sets of counts, by empirical Bayes.
+
+        Parameters
+        ----------
+        counts : array-like of shape (n_sets, n_states)
+            How often each state occurred in each set.
+
+        Returns
+        -------
+        Dirichlet
+            It is centred on the pooled counts, with the strength that maximises their marginal likelihood.
+        """
         rows = np.atleast_2d(pseudo_counts(counts))
         mean = posterior_mean(rows.sum(axis=0), "jeffreys")
         return cls(best_strength(rows, mean) * mean)
 
     def update(self, counts: ArrayLike) -> Self:
-        """The posterior after seeing each state `counts` times."""
+        """Return the posterior after some observations.
+
+        Parameters
+        ----------
+        counts : array-like of shape (..., n_states)
+            How often each state was seen.
+
+        Returns
+        -------
+        Dirichlet
+            A new distribution of the same class.
+        """
         seen = pseudo_counts(counts)
         if seen.shape[-1:] != self.alpha.shape[-1:]:
             raise TextBayesError(f"Give one count for each of the {self.alpha.shape[-1]} states.")
@@ -91,22 +157,68 @@ class Dirichlet:
 
     @property
     def mean(self) -> np.ndarray:
+        """The expected probability of each state."""
         return posterior_mean(0, self.alpha)
 
     def interval(self, level: float = 0.95) -> tuple[np.ndarray, np.ndarray]:
-        """The equal-tailed credible interval of each state's probability."""
+        """Return the equal-tailed credible interval of each state's probability.
+
+        Parameters
+        ----------
+        level : float, default=0.95
+            The probability that an interval holds the value.
+
+        Returns
+        -------
+        low, high : ndarray of shape (..., n_states)
+            The bounds.
+        """
         from scipy.special import betaincinv
 
         rest = self.alpha.sum(axis=-1, keepdims=True) - self.alpha
         return betaincinv(self.alpha, rest, (1 - level) / 2), betaincinv(self.alpha, rest, (1 + level) / 2)
 
     def sample(self, rng: np.random.Generator) -> np.ndarray:
-        """One draw of the probabilities."""
+        """Draw the states' probabilities once.
+
+        Parameters
+        ----------
+        rng : numpy.random.Generator
+            The source of randomness.
+
+        Returns
+        -------
+        ndarray of shape (..., n_states)
+            Probabilities that sum to 1.
+        """
         return posterior_mean(rng.standard_gamma(self.alpha), 0)
 
 
 class Beta(Dirichlet):
-    """A belief about one rate: `alpha` holds the pseudo-counts of (success, failure)."""
+    """A belief about one rate: a Dirichlet over success and failure.
+
+    Parameters
+    ----------
+    alpha : array-like of shape (..., 2)
+        The positive pseudo-counts of successes and of failures.
+
+    Attributes
+    ----------
+    alpha : ndarray of shape (..., 2)
+        The pseudo-counts.
+    mean : ndarray of shape (..., 2)
+        The expected rates of success and of failure.
+
+    Examples
+    --------
+    >>> import textbayes as tb
+    >>> belief = tb.Beta.uniform().update([7, 1])
+    >>> belief.mean.tolist()
+    [0.8, 0.2]
+    >>> low, high = belief.interval(0.95)
+    >>> print(f"{low[0]:.2f} to {high[0]:.2f}")
+    0.52 to 0.97
+    """
 
     def __post_init__(self) -> None:
         super().__post_init__()

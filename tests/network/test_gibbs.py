@@ -3,7 +3,7 @@ import pytest
 
 from tests.network.oracles import gap, grid, random_evidence, random_network, witnesses
 from textbayes import BayesianNetwork, TextBayesError
-from textbayes.network import blocks
+from textbayes.network import gibbs_blocks as blocks
 from textbayes.network.gibbs import split_r_hat
 
 
@@ -35,7 +35,7 @@ def test_an_observed_parity_does_not_trap_the_chains():
 
 
 def test_trapped_chains_are_reported(monkeypatch, caplog):
-    for limit in ("_TIGHT_CELLS", "_ZERO_CELLS", "_LONE_CELLS"):
+    for limit in ("_TIGHT_CELLS", "_ZERO_CELLS", "_ISOLATED_CELLS"):
         monkeypatch.setattr(blocks, limit, 2)
     net, evidence = parity()
     assert net.gibbs(evidence, chains=16).r_hat > 2
@@ -46,7 +46,7 @@ def test_trapped_chains_are_reported(monkeypatch, caplog):
 def test_blocks_that_had_to_be_split_still_give_the_right_answer(monkeypatch):
     monkeypatch.setattr(blocks, "_TIGHT", 1)
     monkeypatch.setattr(blocks, "_TIGHT_CELLS", 8)
-    monkeypatch.setattr(blocks, "_LONE_CELLS", 8)
+    monkeypatch.setattr(blocks, "_ISOLATED_CELLS", 8)
     net, evidence = grid(6), {"5_5": "a", "2_5": "b"}
     assert gap(net.gibbs(evidence, samples=8000).marginals, net.marginals(evidence)) < 0.025
 

@@ -9,7 +9,7 @@ from sklearn.metrics import mutual_info_score
 from tests.network.oracles import random_network
 from textbayes import BayesianNetwork, TextBayesError
 from textbayes.network.cases import encode
-from textbayes.network.independence import Tests as IndependenceTests
+from textbayes.network.independence import IndependenceTests as IndependenceTests
 
 
 def edges(net):

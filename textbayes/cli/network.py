@@ -4,7 +4,6 @@ import json
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict
 from decimal import Decimal
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -81,9 +80,9 @@ def query(
     evidence, chosen = _evidence(net, hard, soft), variables or None
     effort = _given(samples=samples, chains=chains)
     answers = {
-        "exact": lambda: _marginals({"marginals": net.marginals(evidence, chosen, compiled=False)}),
-        "gibbs": lambda: _marginals(asdict(net.gibbs(evidence, chosen, seed=seed, **effort))),
-        "weighting": lambda: _marginals(asdict(net.likelihood_weighting(evidence, chosen, seed=seed, **effort))),
+        "exact": lambda: _marginals({"marginals": net.marginals(evidence, chosen, compiled=False).to_dict()}),
+        "gibbs": lambda: _marginals(net.gibbs(evidence, chosen, seed=seed, **effort).to_dict()),
+        "weighting": lambda: _marginals(net.likelihood_weighting(evidence, chosen, seed=seed, **effort).to_dict()),
         "joint": lambda: _joint(net, evidence, tuple(dict.fromkeys(variables or net.variables))),
         "probability": lambda: _probability(net, evidence),
         "explain": lambda: _explanations(net, evidence, questions["explain"]),
@@ -120,7 +119,7 @@ def batch(
     from textbayes.datasets.reading import ReadOptions, read_table
     from textbayes.datasets.writing import append_columns, write_table
     from textbayes.network import BayesianNetwork
-    from textbayes.network.cases import tidy
+    from textbayes.network.cases import select_columns
 
     check_table_output(output, [path, *(data or ["-"])])
     net, found = BayesianNetwork.load(path), read_table(data, ReadOptions(encoding=encoding, header=header))
@@ -129,9 +128,8 @@ def batch(
     if not text and (others := [name for name in names if name not in given]):
         note(f"Not variables of the network, so only copied: {', '.join(others)}.")
     with _naming_rows(found.places):
-        marginals = net.batch_marginals(tidy(found.table, given, (), na), variables or None)
-    columns = {f"P({v}={state})": p[:, k] for v, p in marginals.items() for k, state in enumerate(net.states[v])}
-    write_table([append_columns(found.table, columns)], output, json_lines=as_json)
+        marginals = net.batch_marginals(select_columns(found.table, given), variables or None, na=na)
+    write_table([append_columns(found.table, marginals.by_state())], output, json_lines=as_json)
 
 
 @network.command()
@@ -174,18 +172,18 @@ def learn(
     """
     from textbayes.datasets.reading import ReadOptions, read_table
     from textbayes.files import check_output
-    from textbayes.network import BayesianNetwork, formats
-    from textbayes.network.cases import tidy
+    from textbayes.network import BayesianNetwork, interchange
+    from textbayes.network.cases import select_columns
 
     search = _given(method=method, significance=significance)
     if structure and search:
         raise click.UsageError("--structure gives the arcs, so leave out --method and --significance.")
-    formats.writer_for(Path(output))
+    interchange.writer_for(Path(output))
     check_output(output, [*(data or ["-"]), structure], "network")
     fit = BayesianNetwork.load(structure).with_tables_from if structure else BayesianNetwork.learn
     found = read_table(data, ReadOptions(encoding=encoding, header=header))
     with _naming_rows(found.places):
-        net = fit(tidy(found.table, text, ignore, na), prior=number_or_name(prior), **search, **fitting)
+        net = fit(select_columns(found.table, text, ignore), prior=number_or_name(prior), na=na, **search, **fitting)
     net.save(output)
     note(
         f"Wrote {output}: {len(net.variables):,} variables and {len(net.arcs):,} arcs, from {len(found.table):,} rows."
@@ -266,8 +264,8 @@ def _marginals(result: dict[str, Any]) -> Answer:
 
 def _joint(net: "BayesianNetwork", evidence: Mapping[str, Any], variables: Sequence[str]) -> Answer:
     joint = net.joint(evidence, variables)
-    cells = [{"states": dict(zip(variables, states, strict=True)), "probability": p} for states, p in joint.items()]
-    return {"joint": cells}, [(*variables, "probability"), *((*states, _percent(p)) for states, p in joint.items())]
+    rows = [(*states, _percent(p)) for states, p in joint.items()]
+    return joint.to_dict(), [(*variables, "probability"), *rows]
 
 
 def _probability(net: "BayesianNetwork", evidence: Mapping[str, Any]) -> Answer:
@@ -280,7 +278,7 @@ def _probability(net: "BayesianNetwork", evidence: Mapping[str, Any]) -> Answer:
 def _explanations(net: "BayesianNetwork", evidence: Mapping[str, Any], n: int) -> Answer:
     found = net.explanations(evidence, n)
     rows = [(variable, *(e.states[variable] for e in found)) for variable in found[0].states]
-    return {"explanations": list(map(asdict, found))}, [("", *(_percent(e.probability) for e in found)), *rows]
+    return found.to_dict(), [("", *(_percent(e.probability) for e in found)), *rows]
 
 
 def _decision(net: "BayesianNetwork", evidence: Mapping[str, Any], path: str) -> Answer:
@@ -288,27 +286,16 @@ def _decision(net: "BayesianNetwork", evidence: Mapping[str, Any], path: str) ->
 
     decision = net.decide(evidence, read_table(path).table)
     rows = [(action, f"{utility:.6g}") for action, utility in decision.expected_utilities.items()]
-    return asdict(decision), [("action", "expected utility"), *rows]
+    return decision.to_dict(), [("action", "expected utility"), *rows]
 
 
 def _messages(net: "BayesianNetwork", evidence: Mapping[str, Any]) -> Answer:
-    passed = net.messages(evidence)
-    kinds: dict[str, dict[Any, Any]] = {
-        "pi message": passed.pi_messages,
-        "lambda message": passed.lambda_messages,
-        "pi": passed.pi,
-        "lambda": passed.lambda_,
-        "belief": passed.beliefs,
-    }
-    found = [
-        (kind, [key] if isinstance(key, str) else key, values.tolist())
-        for kind, vectors in kinds.items()
-        for key, values in vectors.items()
+    result = net.messages(evidence).to_dict()
+    rows = [
+        (message["kind"], " -> ".join(message["variables"]), " ".join(f"{p:.4g}" for p in message["values"]))
+        for message in result["messages"]
     ]
-    return (
-        {"messages": [{"kind": kind, "variables": names, "values": values} for kind, names, values in found]},
-        [(kind, " -> ".join(names), " ".join(f"{p:.4g}" for p in values)) for kind, names, values in found],
-    )
+    return result, rows
 
 
 def _percent(p: float) -> str:

@@ -11,32 +11,32 @@ _TRIALS = 5
 _ROWS_AT_A_TIME = 8192
 
 
-def kmeans(points: np.ndarray, count: int, starts: int) -> np.ndarray:
+def kmeans(points: np.ndarray, n_groups: int, starts: int) -> np.ndarray:
     """Each point's group, the best of several seeded starts on a sample. A point at the origin gets -1.
 
-    There are fewer than `count` groups only if the points have fewer directions.
+    There are fewer than `n_groups` groups only if the points have fewer directions.
     """
-    rng, placed = np.random.default_rng(0), np.flatnonzero(points.any(axis=1))
+    rng, assigned = np.random.default_rng(0), np.flatnonzero(points.any(axis=1))
     groups = np.full(len(points), -1)
-    if len(placed):
-        sample = points[rng.permutation(placed)[: max(_SAMPLE, 10 * count)]]
-        fits = [_fitted(sample, _seeds(unit_rows(sample), count, rng)) for _ in range(starts)]
+    if len(assigned):
+        sample = points[rng.permutation(assigned)[: max(_SAMPLE, 10 * n_groups)]]
+        fits = [_fitted(sample, _seeds(unit_rows(sample), n_groups, rng)) for _ in range(starts)]
         centres = max(fits, key=lambda fit: (sample @ fit.T).max(axis=1).sum())
-        blocks = np.split(points[placed], range(_ROWS_AT_A_TIME, len(placed), _ROWS_AT_A_TIME))
-        groups[placed] = np.concatenate([(block @ centres.T).argmax(axis=1) for block in blocks])
+        blocks = np.split(points[assigned], range(_ROWS_AT_A_TIME, len(assigned), _ROWS_AT_A_TIME))
+        groups[assigned] = np.concatenate([(block @ centres.T).argmax(axis=1) for block in blocks])
     return groups
 
 
-def centres_of(points: np.ndarray, groups: np.ndarray, count: int) -> np.ndarray:
+def centres_of(points: np.ndarray, groups: np.ndarray, n_groups: int) -> np.ndarray:
     """The sum of each group's points."""
     entries = (groups >= 0).astype(points.dtype), groups.clip(0), np.arange(len(groups) + 1)
-    return sparse.csc_array(entries, shape=(count, len(groups))) @ points
+    return sparse.csc_array(entries, shape=(n_groups, len(groups))) @ points
 
 
-def _seeds(points: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+def _seeds(points: np.ndarray, n_groups: int, rng: np.random.Generator) -> np.ndarray:
     chosen = [rng.integers(len(points))]
     distances = 1 - points @ points[chosen[0]]
-    while len(chosen) < count and distances.max() > 1e-5:
+    while len(chosen) < n_groups and distances.max() > 1e-5:
         cumulative = np.cumsum(distances.clip(0), dtype=float)
         trials = np.searchsorted(cumulative, rng.random(_TRIALS) * cumulative[-1])
         outcomes = np.minimum(distances, 1 - points[trials] @ points.T)

@@ -23,19 +23,22 @@ def languages_of(tokens: Tokens, given: str | None = None) -> list[str]:
     if given is not None:
         choose(LISTS, given, "language")
         return [given]
-    words, shares = _table()
-    places = tokens.words.find(words)
-    votes = np.r_[np.bincount(tokens.ids[:: 1 + len(tokens.ids) // _SAMPLE], minlength=len(tokens.words)), 0][places]
-    evidence = votes @ shares
-    evidence[((votes > 0) @ shares < _FEWEST_WORDS) & (np.array(list(LISTS)) != "english")] = 0
+    words, vote_weights = _table()
+    word_ids = tokens.words.find(words)
+    sample = tokens.ids[:: 1 + len(tokens.ids) // _SAMPLE]
+    frequencies = np.bincount(sample, minlength=len(tokens.words))
+    votes = np.r_[frequencies, 0][word_ids]  # A stop word that the texts lack has the id -1.
+    evidence = votes @ vote_weights
+    too_few_words = (votes > 0) @ vote_weights < _FEWEST_WORDS
+    evidence[too_few_words & (np.array(list(LISTS)) != "english")] = 0
     ranked = np.argsort(-evidence, kind="stable")
     return [list(LISTS)[i] for i in ranked if evidence[i] > _MINORITY * evidence.max()] or ["english"]
 
 
 def is_stop_word(words: Words, languages: list[str]) -> np.ndarray:
     """Which of `words` are stop words in one of the languages."""
-    stops, shares = _table()
-    listed = shares[:, [list(LISTS).index(language) for language in languages]].any(axis=1)
+    stops, vote_weights = _table()
+    listed = vote_weights[:, [list(LISTS).index(language) for language in languages]].any(axis=1)
     return np.r_[listed, False][stops.find(words)]
 
 

@@ -53,11 +53,11 @@ class LatentIndex:
 
     def similar_words(self, text: str, n: int, within: np.ndarray) -> list[tuple[str, float]]:
         """A word lies at the sum of the documents `within` that use it, so a category gives it its own sense."""
-        asked = self.weighting.apply(self.vocabulary.count([text]))
+        query = self.weighting.apply(self.vocabulary.count([text]))
         words = unit_rows(product(self.rows.take(within).csr().T.tocsr(), self.points[within]))
-        point = unit_rows(product(asked.csr(), words))[0]
+        point = unit_rows(product(query.csr(), words))[0]
         cosines = words @ point
-        cosines[asked.indices] = 0
+        cosines[query.indices] = 0
         best = _best(cosines, n)
         return list(zip(self.vocabulary.names(best), cosines[best].tolist(), strict=True))
 

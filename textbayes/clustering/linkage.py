@@ -9,7 +9,7 @@ from textbayes.learners.svd import unit_rows
 from textbayes.sparse import Rows
 from textbayes.text.weighting import Weighting
 
-_OWN_SHARE = 0.5
+_SELF_WEIGHT = 0.5
 _STEPS = 3
 _BACKGROUND = 0.05
 _WEAK_LINKS = 0.3
@@ -17,7 +17,7 @@ _CUT = 0.45
 _LEAST_FIT = 0.1
 
 
-def group_by_linkage(counts: Rows, weights: np.ndarray, count: int | None) -> tuple[np.ndarray, np.ndarray]:
+def group_by_linkage(counts: Rows, weights: np.ndarray, n_groups: int | None) -> tuple[np.ndarray, np.ndarray]:
     """Each document's group, and its latent coordinates. One that fits nowhere is alone in a group, or has -1."""
     frequencies = counts.column_sums(presence=True)
     scale = weights * np.sqrt(1 + np.log((1 + len(counts)) / (1 + frequencies)))
@@ -26,8 +26,8 @@ def group_by_linkage(counts: Rows, weights: np.ndarray, count: int | None) -> tu
     overlaps = (shared @ shared.T).toarray()
     lengths = np.sqrt(overlaps.diagonal()).clip(1e-9)
     points = _diffused(overlaps / np.outer(lengths, lengths))
-    if count:
-        return kmeans(points, count, starts=10), points
+    if n_groups:
+        return kmeans(points, n_groups, starts=10), points
     groups = linked_groups(points, _CUT)
     # Diffusion finds a place for everything. A member must also share some of its own words with its group.
     np.fill_diagonal(overlaps, 0)
@@ -55,7 +55,7 @@ def _diffused(cosines: np.ndarray) -> np.ndarray:
     points = np.linalg.cholesky(cosines + 1e-9 * np.eye(len(cosines)))
     np.fill_diagonal(cosines, 0)
     links = cosines.sum(axis=1)
-    np.fill_diagonal(cosines, _OWN_SHARE)
+    np.fill_diagonal(cosines, _SELF_WEIGHT)
     for _ in range(_STEPS):
         points = unit_rows(cosines @ points)
     # A document that hangs on one weak link has taken its neighbour's place, and is believed the less.

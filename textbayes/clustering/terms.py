@@ -37,9 +37,9 @@ class Lexicon:
     def of(tokens: Tokens, query: Words, languages: list[str], from_web: bool = False) -> "Lexicon":
         common_words = (WEB_WORDS if from_web else GENERAL_WORDS) if "english" in languages else []
         words, ids = Words.union([tokens.words, query, Words.of(common_words)])
-        stems, asked, common = map(_stems(words, languages[0]).take, ids)
+        stems, query_stems, common = map(_stems(words, languages[0]).take, ids)
         by_stem = np.full(len(words), CONTENT, np.int8)
-        by_stem[common], by_stem[asked] = COMMON, QUERY
+        by_stem[common], by_stem[query_stems] = COMMON, QUERY
         roles = by_stem[stems]
         roles[(roles == CONTENT) & (np.diff(tokens.words.offsets) == 1)] = COMMON
         if len(languages) > 1:
@@ -69,10 +69,13 @@ def count_terms(tokens: Tokens, lexicon: Lexicon, short: bool) -> tuple[Rows, np
     pairs, width = Keys(keys), len(weights) + len(keys)
 
     def count(block: Tokens, ends: np.ndarray, own_keys: np.ndarray) -> Rows:
-        roles, terms, bounds = lexicon.roles.take(block.ids), lexicon.stems.take(block.ids), block.bounds
-        places = np.flatnonzero(roles > QUERY if short else (roles != QUERY) & (block.kinds != PUNCTUATION))
-        terms = np.insert(terms.take(places), np.searchsorted(places, ends), pairs.find(own_keys, len(weights)))
-        bounds = np.searchsorted(places, bounds) + np.searchsorted(ends, bounds)
+        roles = lexicon.roles.take(block.ids)
+        counted = roles > QUERY if short else (roles != QUERY) & (block.kinds != PUNCTUATION)
+        positions = np.flatnonzero(counted)
+        word_terms = lexicon.stems.take(block.ids.take(positions))
+        pair_terms = pairs.find(own_keys, len(weights))
+        terms = np.insert(word_terms, np.searchsorted(positions, ends), pair_terms)
+        bounds = np.searchsorted(positions, block.bounds) + np.searchsorted(ends, block.bounds)
         counts = sparse.csr_array((np.ones(len(terms)), terms, bounds.astype(np.int32)), (len(bounds) - 1, width))
         counts.sum_duplicates()
         return Rows(counts.indptr.astype(np.int64), counts.indices, counts.data, width)
@@ -102,7 +105,7 @@ def _part(tokens: Tokens, first: int, stop: int) -> Tokens:
 
 
 def _pairs(tokens: Tokens, lexicon: Lexicon, short: bool) -> tuple[np.ndarray, np.ndarray]:
-    """The places of the tokens that end a pair, and the two stems of each as one key."""
+    """The positions of the tokens that end a pair, and the two stems of each as one key."""
     follows = np.append(short | (tokens.kinds >= GLUED), False)
     follows[tokens.bounds] = False
     ends = np.flatnonzero(follows)

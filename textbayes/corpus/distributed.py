@@ -27,8 +27,8 @@ from textbayes.datasets.folders import MAIL, PAGES
 from textbayes.datasets.formats import expand
 from textbayes.datasets.reading import read_batches
 from textbayes.datasets.records import Batch, ReadOptions
-from textbayes.datasets.streams import extension
 from textbayes.errors import TextBayesError
+from textbayes.files import extension
 from textbayes.models.classifier import Classifier
 from textbayes.models.options import Options
 from textbayes.training.train import class_numbers, train_on_batches

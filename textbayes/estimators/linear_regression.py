@@ -1,6 +1,6 @@
-"""`BayesianLinearRegression`: the scikit-learn face of regression on a matrix."""
+"""Bayesian linear regression on a matrix, as a scikit-learn estimator."""
 
-from typing import Any, Self
+from typing import Any, Literal, Self, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,29 +12,53 @@ from textbayes.errors import TextBayesError, whole_number
 from textbayes.labels import sample_weights
 from textbayes.learners.regression import LARGEST
 from textbayes.learners.regression.intervals import LEVEL, interval
-from textbayes.learners.regression.model import LinearModel, Settings
+from textbayes.learners.regression.linear_model import LinearModel, Settings
 from textbayes.learners.regression.observations import Matrix, Observations
 
 
 class BayesianLinearRegression(RegressorMixin, BaseEstimator):
-    """Linear regression with a Gaussian prior on the weights and a flat one on the intercept. X may be sparse.
+    """Linear regression with a Gaussian prior on the weights and a flat one on the intercept.
 
     Parameters
     ----------
-    method : "bayes", or one of the point estimates that it generalises: "least_squares" (a flat prior), "ridge"
-        (the mode under a Gaussian prior) or "lasso" (the mode under a Laplace prior).
-    prior_variance : a number, one number a feature, or a covariance matrix. None maximises the evidence.
-    noise_variance : the variance of a target about the function. None estimates it.
-    penalty : for "ridge" and "lasso", the `alpha` of scikit-learn's `Ridge` and `Lasso`, in place of
-        `prior_variance`.
-    fit_intercept : whether there is an intercept.
-    solver : "primal" or "dual", which are exact, "iterative", whose variances are approximate, or "auto".
+    method : {"bayes", "least_squares", "ridge", "lasso"}, default="bayes"
+        The full posterior, or one of the point estimates that it generalises: the mode under a flat, a Gaussian or a
+        Laplace prior.
+    prior_variance : float or array-like, default=None
+        One variance, one for each feature, or a covariance matrix. By default it maximises the evidence.
+    noise_variance : float, default=None
+        The variance of a target about the function. By default it is estimated.
+    penalty : float, default=None
+        For "ridge" and "lasso", the `alpha` of scikit-learn's `Ridge` and `Lasso`, in place of `prior_variance`.
+    fit_intercept : bool, default=True
+        Whether there is an intercept.
+    solver : {"auto", "primal", "dual", "iterative"}, default="auto"
+        "primal" and "dual" are exact. The variances of "iterative" are approximate. "auto" chooses by shape.
 
     Attributes
     ----------
-    coef_, intercept_ : the posterior means.
-    prior_variance_, noise_variance_ : as given, or as estimated.
-    solver_ : the solver that was used.
+    coef_ : ndarray of shape (n_features,)
+        The posterior mean of the weights.
+    intercept_ : float
+        The posterior mean of the intercept.
+    prior_variance_ : float or ndarray
+        As given, or as estimated.
+    noise_variance_ : float
+        As given, or as estimated.
+    solver_ : str
+        The solver that was used.
+    n_features_in_ : int
+        The number of features seen in `fit`.
+
+    Examples
+    --------
+    >>> import textbayes as tb
+    >>> model = tb.BayesianLinearRegression().fit([[0], [1], [2], [3], [4]], [1.1, 2.9, 5.0, 7.1, 8.9])
+    >>> model.coef_.round(1).tolist()
+    [2.0]
+    >>> low, high = model.predict_interval([[5]])
+    >>> bool(low[0] < 11 < high[0])
+    True
     """
 
     def __init__(
@@ -55,20 +79,74 @@ class BayesianLinearRegression(RegressorMixin, BaseEstimator):
         self.solver = solver
 
     def fit(self, X: Matrix, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """A sample weight of k counts as k copies of its row."""
-        seen = self._observations(X, y, sample_weight, reset=True)
+        """Compute the posterior.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            The rows.
+        y : array-like of shape (n_samples,)
+            The targets.
+        sample_weight : array-like of shape (n_samples,), default=None
+            A weight of k counts as k copies of its row.
+
+        Returns
+        -------
+        BayesianLinearRegression
+            This estimator, fitted.
+        """
+        data = self._observations(X, y, sample_weight, reset=True)
         given = {name: getattr(self, name) for name in ("prior_variance", "noise_variance", "penalty")}
-        return self._keep(LinearModel.learn(Settings.checked(seen.shape[1], self.method, self.solver, **given), seen))
+        settings = Settings.checked(data.shape[1], self.method, self.solver, **given)
+        return self._keep(LinearModel.learn(settings, data))
 
     def partial_fit(self, X: Matrix, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Add rows. The result is that of `fit` on all rows so far, with the parameters of the first call."""
+        """Add rows. The result is that of `fit` on all rows so far, with the parameters of the first call.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            The rows.
+        y : array-like of shape (n_samples,)
+            The targets.
+        sample_weight : array-like of shape (n_samples,), default=None
+            A weight of k counts as k copies of its row.
+
+        Returns
+        -------
+        BayesianLinearRegression
+            This estimator, fitted.
+        """
         if not hasattr(self, "_model"):
             return self.fit(X, y, sample_weight)
-        seen = self._observations(X, y, sample_weight, reset=False)
-        return self._keep(LinearModel.learn(self._model.settings, seen, self._model.memory))
+        data = self._observations(X, y, sample_weight, reset=False)
+        return self._keep(LinearModel.learn(self._model.settings, data, self._model.memory))
 
-    def predict(self, X: Matrix, return_std: bool = False, *, noise: bool = True) -> Any:
-        """The means, and with `return_std` the deviations: of a new target, or with `noise=False` of the function."""
+    @overload
+    def predict(self, X: Matrix, return_std: Literal[False] = False, *, noise: bool = True) -> np.ndarray: ...
+    @overload
+    def predict(self, X: Matrix, return_std: Literal[True], *, noise: bool = True) -> tuple[np.ndarray, np.ndarray]: ...
+    def predict(
+        self, X: Matrix, return_std: bool = False, *, noise: bool = True
+    ) -> np.ndarray | tuple[np.ndarray, np.ndarray]:
+        """Predict the target of each row.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            The rows.
+        return_std : bool, default=False
+            Whether to return standard deviations too.
+        noise : bool, default=True
+            Whether the uncertainty is that of a new target, or with False that of the function.
+
+        Returns
+        -------
+        mean : ndarray of shape (n_samples,)
+            The posterior means.
+        std : ndarray of shape (n_samples,)
+            The standard deviations, only with `return_std`.
+        """
         check_is_fitted(self)
         X = _matrix(validate_data(self, X, accept_sparse="csr", dtype=np.float64, reset=False))
         mean = X @ self.coef_ + self.intercept_
@@ -77,32 +155,91 @@ class BayesianLinearRegression(RegressorMixin, BaseEstimator):
         return mean, np.sqrt(self._model.variance(X) + (self.noise_variance_ if noise else 0))
 
     def predict_interval(self, X: Matrix, level: float = LEVEL, *, noise: bool = True) -> tuple[np.ndarray, np.ndarray]:
-        """The lower and upper bounds that hold a new target, or with `noise=False` the function."""
+        """Predict a central interval for each row.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            The rows.
+        level : float, default=0.9
+            The probability that an interval holds the value.
+        noise : bool, default=True
+            Whether the uncertainty is that of a new target, or with False that of the function.
+
+        Returns
+        -------
+        low, high : ndarray of shape (n_samples,)
+            The bounds.
+        """
         mean, std = self.predict(X, return_std=True, noise=noise)
         return interval(mean, std, level)
 
     def coef_std(self) -> np.ndarray:
-        """The posterior deviation of each weight. For least squares these are the classical standard errors."""
+        """Return the posterior standard deviation of each weight.
+
+        Returns
+        -------
+        ndarray of shape (n_features,)
+            For least squares these are the classical standard errors.
+        """
         check_is_fitted(self)
         return np.sqrt(self._model.weight_variances())
 
     def intercept_std(self) -> float:
-        """The posterior deviation of the intercept, which is the function at x = 0."""
+        """Return the posterior standard deviation of the intercept.
+
+        Returns
+        -------
+        float
+            It is that of the function at x = 0.
+        """
         check_is_fitted(self)
         return float(np.sqrt(self._model.variance(np.zeros((1, self.n_features_in_)))[0]))
 
     def coef_interval(self, level: float = LEVEL) -> tuple[np.ndarray, np.ndarray]:
-        """The lower and upper bounds of each weight's credible interval."""
+        """Return the credible interval of each weight.
+
+        Parameters
+        ----------
+        level : float, default=0.9
+            The probability that an interval holds the value.
+
+        Returns
+        -------
+        low, high : ndarray of shape (n_features,)
+            The bounds.
+        """
         std = self.coef_std()
         return interval(self.coef_, std, level)
 
     def coef_covariance(self) -> np.ndarray:
-        """The posterior covariance of the weights, features by features."""
+        """Return the posterior covariance of the weights.
+
+        Returns
+        -------
+        ndarray of shape (n_features, n_features)
+            A dense matrix.
+        """
         check_is_fitted(self)
         return self._model.covariance()
 
     def sample_posterior(self, n_samples: int = 1, random_state: Any = None) -> tuple[np.ndarray, np.ndarray]:
-        """Joint draws of the weights, samples by features, and of the intercept."""
+        """Draw weights and intercepts jointly from the posterior.
+
+        Parameters
+        ----------
+        n_samples : int, default=1
+            The number of draws.
+        random_state : int or numpy.random.Generator, default=None
+            The source of randomness. None draws afresh.
+
+        Returns
+        -------
+        weights : ndarray of shape (n_samples, n_features)
+            The weights of each draw.
+        intercepts : ndarray of shape (n_samples,)
+            The intercept of each draw.
+        """
         check_is_fitted(self)
         whole_number("n_samples", n_samples)
         return self._model.sample(np.random.default_rng(random_state), n_samples)

@@ -10,9 +10,9 @@ import numpy as np
 from sklearn.utils import check_array
 
 from textbayes.errors import TextBayesError
+from textbayes.frames import frame_columns, is_empty_cell, is_frame
 from textbayes.learners.tan.discretisation import cut_points
-from textbayes.network.evidence import is_missing
-from textbayes.network.model import state_name
+from textbayes.network.discrete_model import state_name
 
 FEW_VALUES = 20
 """A column of whole numbers with at most this many distinct values is taken as categories."""
@@ -20,10 +20,10 @@ FEW_VALUES = 20
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """The distinct known `values` of a column, and each row's place among them, or -1 where it is missing."""
+    """The distinct known `values` of a column, and each row's index among them, or -1 where it is missing."""
 
     values: list[Any]
-    places: np.ndarray
+    value_ids: np.ndarray
     declared: bool
     """Whether the column's own type says that it is categorical."""
 
@@ -42,16 +42,18 @@ class Column:
             cells = np.ascontiguousarray(cells)
             distinct = np.unique(cells)
             return Column(distinct.tolist(), np.searchsorted(distinct, cells), declared)._known()
+        items = cells.tolist()
         try:
-            numbers = dict.fromkeys(items := cells.tolist())
+            numbers = dict.fromkeys(items)
         except TypeError:  # Lists and the like go by their text.
-            numbers = dict.fromkeys(items := [str(item) if item.__hash__ is None else item for item in items])
+            items = [str(item) if item.__hash__ is None else item for item in items]
+            numbers = dict.fromkeys(items)
         numbers = {value: place for place, value in enumerate(numbers)}
-        places = np.fromiter(map(numbers.__getitem__, items), np.int64)
-        return Column(list(map(_in_seconds, numbers)), places, declared)._known()
+        value_ids = np.fromiter(map(numbers.__getitem__, items), np.int64)
+        return Column(list(map(_in_seconds, numbers)), value_ids, declared)._known()
 
     def _known(self) -> "Column":
-        return self._keep(np.array([not is_missing(value) for value in self.values]))
+        return self._keep(np.array([not is_empty_cell(value) for value in self.values]))
 
     def _keep(self, kept: np.ndarray) -> "Column":
         if kept.all():
@@ -63,12 +65,12 @@ class Column:
         """The column as these rows alone would have it. `rows` is a mask."""
         if rows.all():
             return self
-        part = Column(self.values, self.places[rows], self.declared)
-        return part._keep(np.bincount(part.places + 1, minlength=len(self.values) + 1)[1:] > 0)
+        part = Column(self.values, self.value_ids[rows], self.declared)
+        return part._keep(np.bincount(part.value_ids + 1, minlength=len(self.values) + 1)[1:] > 0)
 
     def look_up(self, per_value: Any) -> np.ndarray:
         """Each row's item of `per_value`, or -1 where it is missing."""
-        return np.array([*per_value, -1], np.int32)[self.places]
+        return np.array([*per_value, -1], np.int32)[self.value_ids]
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,8 +88,8 @@ class Coding:
         if categorical or column.declared or few or not numeric:
             names = map(state_name, sorted(values, key=None if numeric else str))
             return Coding(list(dict.fromkeys(names)) or ["unknown"])
-        known = column.places >= 0
-        cuts = cut_points(np.array(values, float)[column.places[known]], labels[known], weights[known])
+        known = column.value_ids >= 0
+        cuts = cut_points(np.array(values, float)[column.value_ids[known]], labels[known], weights[known])
         bounds = [f"{cut:.10g}" for cut in cuts]
         if len(set(bounds)) < len(bounds):
             bounds = list(map(str, cuts))
@@ -109,11 +111,8 @@ class Coding:
 
 def columns_of(table: Any) -> list[Column]:
     """The columns of a data frame or Arrow table, each with its own type, or of an array or a list of rows."""
-    if hasattr(table, "columns") and hasattr(table, "dtypes") and min(table.shape) > 0:
-        series = [column for _, column in table.items()] if hasattr(table, "items") else list(table)
-        return [Column.of(column) for column in series]
-    if hasattr(table, "itercolumns") and min(table.shape) > 0:
-        return [Column.of(column) for column in table.itercolumns()]
+    if is_frame(table) and min(table.shape) > 0:
+        return [Column.of(column) for _, column in frame_columns(table)]
     if isinstance(table, list | tuple):
         table = np.array(table, dtype=object)  # Or numbers beside text would turn into text.
     return [Column.of(column) for column in check_array(table, dtype=None, ensure_all_finite=False).T]
@@ -121,7 +120,7 @@ def columns_of(table: Any) -> list[Column]:
 
 def _in_seconds(value: Any) -> Any:
     """A date or duration as numpy would count it: a date without a time zone is in UTC. Other values stay."""
-    if not isinstance(value, date | timedelta) or is_missing(value):
+    if not isinstance(value, date | timedelta) or is_empty_cell(value):
         return value
     if isinstance(value, date):
         moment = value if isinstance(value, datetime) else datetime(value.year, value.month, value.day)

@@ -1,5 +1,5 @@
 """Discrete Bayesian networks: tables, files, inference and learning."""
 
-from textbayes.network.network import BayesianNetwork
+from textbayes.network.bayesian_network import BayesianNetwork
 
 __all__ = ["BayesianNetwork"]

@@ -16,7 +16,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from textbayes.errors import TextBayesError
-from textbayes.network.model import Definition, Model, check_room, unknown_state
+from textbayes.network.discrete_model import Definition, DiscreteModel, check_room, unknown_state
 
 _GAP = re.compile(r"(?:[\s,|]+|//[^\n]*|/\*.*?\*/)*+", re.DOTALL)
 _TOKEN = re.compile(r'"[^"\n]*"|[{}();]|(?:[^\s,|{}();"/]|/(?![/*]))++')
@@ -219,7 +219,7 @@ class _Parser:
         return TextBayesError(f"line {line}: {cause}")
 
 
-def write(model: Model) -> Iterator[str]:
+def write(model: DiscreteModel) -> Iterator[str]:
     """The lines of a file in bnlearn's dialect. Numbers are written in full, so they read back unchanged."""
     states = {variable: list(map(_word, names)) for variable, names in model.states.items()}
     yield f"network {_network_name(model.name)} {{\n}}\n"

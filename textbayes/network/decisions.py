@@ -1,28 +1,45 @@
 """Utility tables: what each action is worth in each state of some variables."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from textbayes.errors import TextBayesError
-from textbayes.network.columns import columns_of
-from textbayes.network.model import Model, listing
+from textbayes.frames import named_columns
+from textbayes.network.discrete_model import DiscreteModel, listing
+from textbayes.results import TableResult
 
 
-@dataclass(frozen=True)
-class Decision:
+@dataclass(frozen=True, repr=False)
+class Decision(TableResult):
+    """The best action under a utility table.
+
+    Attributes
+    ----------
+    action : str
+        The action of greatest expected utility.
+    expected_utilities : dict of str to float
+        The expected utility of every action, the best first.
+    """
+
     action: str
     expected_utilities: dict[str, float]
-    """Of every action, the best first."""
+
+    def _columns(self) -> Mapping[Any, Any]:
+        return {"action": list(self.expected_utilities), "expected_utility": list(self.expected_utilities.values())}
 
 
 class Utilities:
     """Columns named after variables hold states, a row for each combination. Every other column is an action."""
 
-    def __init__(self, model: Model, table: Any) -> None:
-        columns = {name: c.to_pylist() if hasattr(c, "to_pylist") else c for name, c in columns_of(table).items()}
+    def __init__(self, model: DiscreteModel, table: Any) -> None:
+        columns = {
+            name: column.to_pylist() if hasattr(column, "to_pylist") else column
+            for name, column in named_columns(table).items()
+        }
         self.scope = [model.numbers[name] for name in columns if name in model.numbers]
         self.values = {name: _numbers(name, column) for name, column in columns.items() if name not in model.numbers}
         if not self.scope or not self.values:

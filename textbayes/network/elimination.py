@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from itertools import combinations
 
-from textbayes.network.model import cells
+from textbayes.network.discrete_model import cells
 
 Step = tuple[int, tuple[int, ...]]
 """A variable, and the neighbours it has when it is summed out."""

@@ -7,14 +7,15 @@ from typing import Any
 import numpy as np
 
 from textbayes.errors import TextBayesError
-from textbayes.network.model import Model, listing
+from textbayes.frames import is_empty_cell
+from textbayes.network.discrete_model import DiscreteModel, listing
 
 Evidence = Mapping[str, Any]
 """For each variable a state, a likelihood (a number for each state, listed or by name), or None for unknown."""
 
 MISSING = -1
 """The code of a state that was not observed."""
-_MOST_BLAMED = 6
+_MOST_NAMED = 6
 
 
 class CaseError(TextBayesError):
@@ -32,14 +33,7 @@ def fault_in(case: int, count: int, cause: str) -> TextBayesError:
     return CaseError(case, cause) if count > 1 else TextBayesError(cause)
 
 
-def is_missing(value: Any) -> bool:
-    """Whether `value` is None, empty text, NaN, or the NA of pandas."""
-    if value is None or isinstance(value, str):
-        return not value
-    return (value == value) is not True and (value == value) is not np.True_
-
-
-def likelihoods_of(model: Model, cases: Sequence[Evidence | None]) -> np.ndarray:
+def likelihoods_of(model: DiscreteModel, cases: Sequence[Evidence | None]) -> np.ndarray:
     """The likelihoods of some cases, of shape (cases, states). A variable without evidence has ones."""
     codes = np.full((len(cases), len(model.variables)), MISSING)
     soft = []
@@ -49,7 +43,7 @@ def likelihoods_of(model: Model, cases: Sequence[Evidence | None]) -> np.ndarray
                 v = model.number(variable)
                 if not isinstance(value, str) and np.iterable(value):
                     soft.append((i, model.spans[v], _likelihood(model, v, value)))
-                elif not is_missing(value):
+                elif not is_empty_cell(value):
                     codes[i, v] = model.code(v, value)
         except TextBayesError as error:
             raise fault_in(i, len(cases), str(error)) from None
@@ -59,18 +53,20 @@ def likelihoods_of(model: Model, cases: Sequence[Evidence | None]) -> np.ndarray
     return likelihoods
 
 
-def indicators(model: Model, codes: np.ndarray) -> np.ndarray:
+def indicators(model: DiscreteModel, codes: np.ndarray) -> np.ndarray:
     """The likelihoods of hard evidence, given as state numbers of shape (cases, variables)."""
     seen = codes.take(model.owners, axis=1)
     return ((seen == model.positions) | (seen == MISSING)).astype(float)
 
 
-def informed(model: Model, likelihoods: np.ndarray) -> list[int]:
+def with_evidence(model: DiscreteModel, likelihoods: np.ndarray) -> list[int]:
     """The variables that have evidence in any of the cases."""
-    return np.flatnonzero(np.logical_or.reduceat((likelihoods != 1).any(axis=0), model.starts[:-1])).tolist()
+    by_state = (likelihoods != 1).any(axis=0)
+    by_variable = np.logical_or.reduceat(by_state, model.starts[:-1])
+    return np.flatnonzero(by_variable).tolist()
 
 
-def observed(model: Model, likelihoods: np.ndarray) -> dict[int, int]:
+def observed(model: DiscreteModel, likelihoods: np.ndarray) -> dict[int, int]:
     """The variables that all cases hold to one and the same state, with that state."""
     allowed = likelihoods.any(axis=0)
     choices = np.bincount(model.owners[allowed], minlength=len(model.variables))
@@ -78,29 +74,35 @@ def observed(model: Model, likelihoods: np.ndarray) -> dict[int, int]:
     return dict(zip(model.owners[certain].tolist(), model.positions[certain].tolist(), strict=True))
 
 
-def describe(model: Model, likelihood: np.ndarray, variables: Iterable[int]) -> str:
+def describe(model: DiscreteModel, likelihood: np.ndarray, variables: Iterable[int]) -> str:
     """The evidence of one case on `variables`, as `a=x, b=y or z`."""
-    allowed = model.by_name(likelihood, variables)
-    return listing([f"{name}={' or '.join(filter(states.__getitem__, states))}" for name, states in allowed.items()])
+    findings = []
+    for name, weights in model.by_name(likelihood, variables).items():
+        allowed = [state for state, weight in weights.items() if weight]
+        findings.append(f"{name}={' or '.join(allowed)}")
+    return listing(findings)
 
 
-def impossible(model: Model, likelihood: np.ndarray, possible: Callable[[np.ndarray], bool]) -> str:
+def impossible(model: DiscreteModel, likelihood: np.ndarray, possible: Callable[[np.ndarray], bool]) -> str:
     """The message for a case of probability 0. It names findings that conflict, none of which could be left out.
 
-    The shortest impossible run of findings ends in a guilty one; the search repeats on those before it.
+    The last finding of the shortest impossible prefix is part of the conflict. The search repeats on those before it.
     """
 
     def conflicts(variables: list[int]) -> bool:
         return not possible(np.where(np.isin(model.owners, variables), likelihood, 1)[None])
 
-    suspects = np.unique(model.owners[likelihood == 0]).tolist()
-    guilty: list[int] = []
-    while suspects and len(guilty) < _MOST_BLAMED:
-        run = bisect_left(range(len(suspects)), True, key=lambda k: conflicts(suspects[:k] + guilty))
-        guilty, suspects = suspects[:run][-1:] + guilty, suspects[:run][:-1]
+    untested = np.unique(model.owners[likelihood == 0]).tolist()
+    conflicting: list[int] = []
+    while untested and len(conflicting) < _MOST_NAMED:
+        length = bisect_left(range(len(untested)), True, key=lambda k: conflicts(untested[:k] + conflicting))
+        prefix = untested[:length]
+        conflicting = prefix[-1:] + conflicting
+        untested = prefix[:-1]
+    findings = describe(model, likelihood, untested + conflicting)
     return (
-        f"The evidence is impossible: {describe(model, likelihood, suspects + guilty)} has probability 0 in this "
-        "network. Correct or drop one of these findings."
+        f"The evidence is impossible: {findings} has probability 0 in this network. "
+        "Correct or drop one of these findings."
     )
 
 
@@ -110,7 +112,7 @@ def _findings(case: Any) -> Iterable[tuple[Any, Any]]:
     return () if case is None else case.items()
 
 
-def _likelihood(model: Model, v: int, value: Any) -> np.ndarray:
+def _likelihood(model: DiscreteModel, v: int, value: Any) -> np.ndarray:
     if hasattr(value, "items"):
         named = {model.code(v, state): weight for state, weight in value.items()}
         value = [named.get(k, 0) for k in range(model.sizes[v])]

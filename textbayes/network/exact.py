@@ -8,10 +8,10 @@ import numpy as np
 
 from textbayes.errors import TextBayesError
 from textbayes.network import evidence
-from textbayes.network.explanations import Explanation, best_first
+from textbayes.network.discrete_model import DiscreteModel
 from textbayes.network.factors import relevant_factors
 from textbayes.network.junction import JunctionTree, TooLargeError
-from textbayes.network.model import Model
+from textbayes.network.most_probable import JointExplanation, best_first
 from textbayes.network.pearl import Polytree
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 class Exact:
     """The tree of the whole network is built once. If it is too large, each question gets one for what bears on it."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: DiscreteModel) -> None:
         self.model = model
 
     def marginals(self, likelihoods: np.ndarray, targets: Sequence[int]) -> np.ndarray:
@@ -60,7 +60,7 @@ class Exact:
         self._require_possible(likelihoods, log_evidence)
         return np.exp(tables[0][..., 0])
 
-    def explanations(self, likelihoods: np.ndarray, most: int) -> list[Explanation]:
+    def explanations(self, likelihoods: np.ndarray, most: int) -> list[JointExplanation]:
         model, known = self.model, evidence.observed(self.model, likelihoods)
         tree = self._tree(likelihoods, range(len(model.variables)))
         log_evidence = tree.collect(likelihoods)[1]
@@ -70,7 +70,7 @@ class Exact:
         for log_joint, codes in best_first(tree, likelihoods, most):
             log_posterior = min(log_joint - float(log_evidence[0]), 0.0)
             chosen = {name: states[codes[v]] for v, name, states in unknown}
-            found.append(Explanation(chosen, float(np.exp(log_posterior)), log_posterior))
+            found.append(JointExplanation(chosen, float(np.exp(log_posterior)), log_posterior))
         return found
 
     @cached_property

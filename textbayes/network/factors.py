@@ -1,4 +1,4 @@
-"""Factors: tables with an axis for each variable of a scope, and their arithmetic in logarithms."""
+"""Factors: tables with an axis for each variable of a scope, and how they are restricted, broadcast and summed."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from textbayes.network import evidence, graph
-from textbayes.network.model import Model
+from textbayes.network.discrete_model import DiscreteModel
 
 
 class Factor(NamedTuple):
@@ -14,17 +14,17 @@ class Factor(NamedTuple):
     table: np.ndarray
 
 
-def all_factors(model: Model) -> list[Factor]:
+def all_factors(model: DiscreteModel) -> list[Factor]:
     return list(map(Factor, model.families, model.cpts))
 
 
-def relevant_factors(model: Model, likelihoods: np.ndarray, targets: Iterable[int]) -> list[Factor]:
+def relevant_factors(model: DiscreteModel, likelihoods: np.ndarray, targets: Iterable[int]) -> list[Factor]:
     """Smaller factors that give `targets` the same posterior, and the evidence the same probability.
 
     A variable with no target or evidence at or below it sums out to 1, so it is cut loose and made uniform.
     An observed one is fixed at its state in every table, which cuts the loops that run through it.
     """
-    relevant = graph.reachable(model.parent_numbers, [*targets, *evidence.informed(model, likelihoods)])
+    relevant = graph.reachable(model.parent_numbers, [*targets, *evidence.with_evidence(model, likelihoods)])
     known = evidence.observed(model, likelihoods)
     factors = []
     for v, factor in enumerate(all_factors(model)):
@@ -43,24 +43,7 @@ def fix(factor: Factor, known: dict[int, int]) -> Factor:
     return Factor(tuple(v for v in factor.scope if v not in known), np.asarray(table))
 
 
-def log(values: np.ndarray) -> np.ndarray:
-    with np.errstate(divide="ignore"):
-        return np.log(values)
-
-
-def log_sum(logs: np.ndarray, axis: int | tuple[int, ...]) -> np.ndarray:
-    """log sum exp(logs) along `axis`, which is minus infinity for a sum of zeros."""
-    peak = logs.max(axis=axis, keepdims=True)
-    peak[peak == -np.inf] = 0
-    return log(np.exp(logs - peak).sum(axis=axis)) + peak.squeeze(axis)
-
-
-def log_divide(logs: np.ndarray, divisors: np.ndarray) -> np.ndarray:
-    """logs - divisors, with 0 / 0 = 0."""
-    return logs - np.where(divisors == -np.inf, 0, divisors)
-
-
-def spread(table: np.ndarray, scope: Sequence[int], wider: Sequence[int]) -> np.ndarray:
+def broadcast_to_scope(table: np.ndarray, scope: Sequence[int], wider: Sequence[int]) -> np.ndarray:
     """A view of `table` that broadcasts over the scope `wider`. Axes after those of `scope` stay last."""
     order = [scope.index(v) for v in wider if v in scope]
     gaps = tuple(slice(None) if v in scope else None for v in wider)

@@ -6,20 +6,22 @@ Estimates average the probabilities that states were drawn with, which vary less
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from functools import partial
 from operator import methodcaller
 
 import numpy as np
 
 from textbayes.compiled import in_threads, kernel
 from textbayes.errors import TextBayesError
+from textbayes.logspace import log
 from textbayes.messages import note
 from textbayes.network import evidence, graph
-from textbayes.network.blocks import choose_blocks
+from textbayes.network.discrete_model import DiscreteModel
 from textbayes.network.elimination import Step
-from textbayes.network.factors import Factor, all_factors, cell_map, fix, log, strides
-from textbayes.network.model import Model
-from textbayes.network.sampling import draw
+from textbayes.network.factors import Factor, all_factors, cell_map, fix, strides
+from textbayes.network.forward_sampling import draw
+from textbayes.network.gibbs_blocks import choose_blocks
+from textbayes.network.posteriors import GibbsEstimate, Marginals
 
 SETTLED = 1.05
 """The R-hat above which chains are said to disagree."""
@@ -29,29 +31,23 @@ _SWEEPS_A_CALL = 250
 """Python looks for an interrupt between calls."""
 
 
-@dataclass(frozen=True)
-class GibbsEstimate:
-    marginals: dict[str, dict[str, float]]
-    r_hat: float
-    """The largest split R-hat of any state asked about. It nears 1 as the chains come to agree."""
-
-
 def gibbs(
-    model: Model, likelihoods: np.ndarray, targets: Sequence[int], sweeps: int, chains: int, seed: int | None
+    model: DiscreteModel, likelihoods: np.ndarray, targets: Sequence[int], sweeps: int, chains: int, seed: int | None
 ) -> GibbsEstimate:
     """Each chain warms up for half of `sweeps`, and then keeps `sweeps`, in two halves."""
-    sampler, half = _Sampler(model, likelihoods, targets), (sweeps + 1) // 2
+    sampler = _Sampler(model, likelihoods, targets)
+    half = (sweeps + 1) // 2
     running = [_Chain(sampler, rng) for rng in np.random.default_rng(seed).spawn(chains)]
-    _advance(running, 1 if sampler.whole else half)
+    _advance(running, 1 if sampler.irreducible else half)
     running = [chain for chain in running if chain.is_possible()]
-    if not running and sampler.whole:
-        raise TextBayesError(evidence.impossible(model, likelihoods[0], lambda part: _may_be_possible(model, part)))
+    if not running and sampler.irreducible:
+        raise TextBayesError(evidence.impossible(model, likelihoods[0], partial(_may_be_possible, model)))
     if len(running) < chains:
         raise TextBayesError(
             f"{chains - len(running)} of {chains} chains found no state that agrees with the evidence, which may be "
             "impossible. Check it, or draw more samples."
         )
-    if sampler.whole:
+    if sampler.irreducible:
         _advance(running, half)
     else:
         note("The zeros in this network link too many variables to draw at once, so chains may miss some states.")
@@ -61,7 +57,7 @@ def gibbs(
     r_hat = float(split_r_hat(means, half)[np.isin(model.owners, targets)].max(initial=1))
     if r_hat > SETTLED:
         note(f"The chains disagree (R-hat is {r_hat:.2f}), so the estimates are unreliable. Draw more samples.")
-    return GibbsEstimate(model.by_name(means.mean(axis=0), targets), r_hat)
+    return GibbsEstimate(Marginals(model.by_name(means.mean(axis=0), targets)), r_hat)
 
 
 def split_r_hat(means: np.ndarray, length: int) -> np.ndarray:
@@ -82,10 +78,10 @@ def _advance(chains: list["_Chain"], sweeps: int) -> np.ndarray:
     return np.minimum(sums / (sweeps * chains[0].sampler.visits), 1)
 
 
-def _may_be_possible(model: Model, likelihoods: np.ndarray) -> bool:
+def _may_be_possible(model: DiscreteModel, likelihoods: np.ndarray) -> bool:
     chain = _Chain(_Sampler(model, likelihoods, ()), np.random.default_rng(0))
     chain.sweep(1)
-    return chain.is_possible() or not chain.sampler.whole
+    return chain.is_possible() or not chain.sampler.irreducible
 
 
 class _Sampler:
@@ -97,15 +93,15 @@ class _Sampler:
     for its variables outside the block). Such lists of variables lie in `links`, as (variable, stride).
     """
 
-    def __init__(self, model: Model, likelihoods: np.ndarray, targets: Sequence[int]) -> None:
+    def __init__(self, model: DiscreteModel, likelihoods: np.ndarray, targets: Sequence[int]) -> None:
         self.model, self.known = model, evidence.observed(model, likelihoods)
-        informed = evidence.informed(model, likelihoods)
+        informed = evidence.with_evidence(model, likelihoods)
         chained = graph.reachable(model.parent_numbers, informed)
         below = graph.reachable(model.parent_numbers, targets) - chained - set(self.known)
         tables = [fix(factor, self.known) for factor in all_factors(model)]
         self.factors = [tables[v] for v in sorted(chained)]
         self.factors += [Factor((v,), likelihoods[0, model.spans[v]]) for v in informed if v not in self.known]
-        blocks, self.whole = choose_blocks(model.sizes, self.factors, chained - set(self.known))
+        blocks, self.irreducible = choose_blocks(model.sizes, self.factors, chained - set(self.known))
 
         self._values: list[np.ndarray] = [np.empty(0)]
         self._maps: list[np.ndarray] = [np.empty(0, dtype=np.uint32)]
@@ -131,13 +127,17 @@ class _Sampler:
             np.array(self._links, dtype=np.int64).reshape(-1, 2),
             np.concatenate(self._maps),
         )
-        self.visits = np.maximum(np.bincount(self.layout[1][:, 0], minlength=len(model.sizes)), 1)[model.owners]
+        draws_a_sweep = np.bincount(self.layout[1][:, 0], minlength=len(model.sizes))
+        self.visits = np.maximum(draws_a_sweep, 1)[model.owners]
 
     def _add_block(self, steps: list[Step], sources: list[tuple[int, tuple[int, ...]]]) -> None:
-        sizes, turn = self.model.sizes, {v: k for k, (v, _) in enumerate(steps)}
+        sizes = self.model.sizes
+        turn = {v: k for k, (v, _) in enumerate(steps)}
         waiting = defaultdict(list)
         for start, scope in sources:
-            waiting[min(turn[v] for v in scope if v in turn)].append((start, scope, not set(scope) <= turn.keys()))
+            first_turn = min(turn[v] for v in scope if v in turn)
+            depends_on_others = not set(scope) <= turn.keys()
+            waiting[first_turn].append((start, scope, depends_on_others))
         for k, (v, around) in enumerate(steps):
             first_term, shape = len(self._terms), self.model.shape(around)
             for start, scope, _ in waiting[k]:
@@ -145,10 +145,13 @@ class _Sampler:
                 self._terms.append((start, self._mapped, *self._link(outside)))
                 self._maps.append(cell_map(sizes, (*around, v), scope).astype(np.uint32))
                 self._mapped += len(self._maps[-1])
-            table, message = self._store(np.zeros((*shape, sizes[v]))), self._store(np.zeros(shape))
+            table = self._store(np.zeros((*shape, sizes[v])))
+            message = self._store(np.zeros(shape))
             varies = any(source[2] for source in waiting[k])
-            places = (table, message, first_term, len(self._terms), *self._link(strides(sizes, around)))
-            self._buckets.append((v, sizes[v], self.model.starts[v], self._stored - message, *places, varies))
+            rows = self._stored - message
+            terms = first_term, len(self._terms)
+            separator = self._link(strides(sizes, around))
+            self._buckets.append((v, sizes[v], self.model.starts[v], rows, table, message, *terms, *separator, varies))
             if around:
                 waiting[min(map(turn.__getitem__, around))].append((message, around, varies))
         self._bounds.append(len(self._buckets))
@@ -168,7 +171,9 @@ class _Sampler:
 
 class _Chain:
     def __init__(self, sampler: _Sampler, rng: np.random.Generator) -> None:
-        self.sampler, self.rng, self.values, self.fresh = sampler, rng, sampler.values.copy(), True
+        self.sampler, self.rng = sampler, rng
+        self.values = sampler.values.copy()
+        self.fresh = True
         self.states = draw(sampler.model, 1, rng, sampler.model.order)[0].ravel()
 
     def sweep(self, count: int) -> np.ndarray:

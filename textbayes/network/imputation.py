@@ -7,9 +7,9 @@ first proposes all of a case's empty cells afresh from their parents, and accept
 import numpy as np
 
 from textbayes.compiled import kernel
+from textbayes.network.discrete_model import DiscreteModel
 from textbayes.network.evidence import MISSING
 from textbayes.network.factors import strides
-from textbayes.network.model import Model
 
 
 class Imputer:
@@ -18,7 +18,7 @@ class Imputer:
     `links[bounds[v]:bounds[v + 1]]` lists the tables that have v on an axis, its own first, as (table, stride).
     """
 
-    def __init__(self, model: Model, cases: np.ndarray, theta: np.ndarray, rng: np.random.Generator) -> None:
+    def __init__(self, model: DiscreteModel, cases: np.ndarray, theta: np.ndarray, rng: np.random.Generator) -> None:
         self.rng, self.empty = rng, cases == MISSING
         self.starts = np.cumsum([0, *(table.size for table in model.cpts[:-1])])
         self.states = np.maximum(cases, 0)

@@ -1,4 +1,4 @@
-"""Tests of conditional independence on a table of cases.
+"""IndependenceTests of conditional independence on a table of cases.
 
 If X and Y are independent given Z, G = 2 N I(X; Y | Z) follows a chi-square law. Its degrees of freedom are counted
 from the states that occur with each value of Z, and the cube root of Wilson and Hilferty makes it a normal score.
@@ -17,7 +17,7 @@ from textbayes.priors import log_evidence
 
 MAX_VARIABLES = 1000
 _MAX_CELLS = 2**18
-"""No test is given so much that its table would be larger."""
+"""No test conditions on so many variables that its table would be larger."""
 _CASES_A_CELL = 5
 
 Given = frozenset[int]
@@ -30,7 +30,7 @@ class Dependence(NamedTuple):
     """How far that lies above chance, in standard deviations."""
 
 
-class Tests:
+class IndependenceTests:
     """Each test is made once, on the cases that have all its variables. `information` and `scores` hold all pairs."""
 
     def __init__(self, cases: Cases) -> None:
@@ -83,5 +83,6 @@ def _measure(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     nats = conditional_mutual_information(counts)
     rows, columns = counts.any(axis=-1).sum(axis=-1), counts.any(axis=-2).sum(axis=-1)
     freedom = np.maximum(((rows - 1) * (columns - 1) * (rows > 0)).sum(axis=-1), 1)
-    g, variance = 2 * counts.sum(axis=(-3, -2, -1)) * nats, 2 / (9 * freedom)
+    g = 2 * counts.sum(axis=(-3, -2, -1)) * nats
+    variance = 2 / (9 * freedom)
     return nats, (np.cbrt(g / freedom) - 1 + variance) / np.sqrt(variance)

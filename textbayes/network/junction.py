@@ -8,10 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from textbayes.errors import TextBayesError
+from textbayes.logspace import log, log_divide, log_sum_exp
 from textbayes.network import graph
+from textbayes.network.discrete_model import MAX_CELLS, DiscreteModel, cells
 from textbayes.network.elimination import Cost, eliminate, fill, table_size, weighted_fill
-from textbayes.network.factors import log, log_divide, log_sum, project, spread
-from textbayes.network.model import MAX_CELLS, Model, cells
+from textbayes.network.factors import broadcast_to_scope, project
 
 _SMALL = 50_000
 """A tree with fewer cells is not worth a second attempt at triangulation."""
@@ -51,7 +52,7 @@ class JunctionTree:
 
     def __init__(
         self,
-        model: Model,
+        model: DiscreteModel,
         scopes: Sequence[tuple[int, ...]],
         tables: Sequence[np.ndarray],
         together: tuple[int, ...] = (),
@@ -75,7 +76,7 @@ class JunctionTree:
         """Take new numbers for the same scopes."""
         self.log_potentials = [np.zeros(self.model.shape(clique.scope)) for clique in self.cliques[: self.first_leaf]]
         for home, scope, table in zip(self.homes, self.scopes, tables, strict=True):
-            self.log_potentials[home] += spread(np.asarray(log(table)), scope, self.cliques[home].scope)
+            self.log_potentials[home] += broadcast_to_scope(np.asarray(log(table)), scope, self.cliques[home].scope)
 
     def _home(self, scope: Sequence[int]) -> int:
         """A small clique that holds `scope`. Ties go to the latest, so that a hub becomes a chain of cliques.
@@ -87,7 +88,7 @@ class JunctionTree:
         return min(fitting, key=lambda c: (self._cells[c], -c)) if scope else 0
 
     def collect(
-        self, likelihoods: np.ndarray, combine: Callable[..., np.ndarray] = log_sum
+        self, likelihoods: np.ndarray, combine: Callable[..., np.ndarray] = log_sum_exp
     ) -> tuple[list[np.ndarray], np.ndarray]:
         """Pass messages to the root. Gives log P(residual | separator, e) for each clique, and log P(e).
 
@@ -99,9 +100,11 @@ class JunctionTree:
         tables += [logs[span] for span in self.model.spans]
         for c, clique in reversed(list(enumerate(self.cliques))):
             message = combine(tables[c], axis=tuple(range(len(clique.separator), len(clique.scope))))
-            tables[c] = log_divide(tables[c], spread(message, clique.separator, clique.scope))
+            tables[c] = log_divide(tables[c], broadcast_to_scope(message, clique.separator, clique.scope))
             if c and message.any():
-                tables[clique.parent] += spread(message, clique.separator, self.cliques[clique.parent].scope)
+                tables[clique.parent] += broadcast_to_scope(
+                    message, clique.separator, self.cliques[clique.parent].scope
+                )
         return tables, message
 
     def beliefs(self, likelihoods: np.ndarray) -> tuple[list[np.ndarray], np.ndarray]:
@@ -111,7 +114,7 @@ class JunctionTree:
             np.exp(tables[c], out=tables[c])
             if c:
                 above = project(tables[clique.parent], self.cliques[clique.parent].scope, clique.separator)
-                tables[c] *= spread(above, clique.separator, clique.scope)
+                tables[c] *= broadcast_to_scope(above, clique.separator, clique.scope)
         return tables, log_evidence
 
     def passes(self, cases: np.ndarray) -> Iterator[np.ndarray]:
@@ -123,7 +126,7 @@ class JunctionTree:
 _Cliques = list[tuple[tuple[int, ...], tuple[int, ...]]]
 
 
-def _smallest_triangulation(model: Model, scopes: list[tuple[int, ...]], together: tuple[int, ...]) -> _Cliques:
+def _smallest_triangulation(model: DiscreteModel, scopes: list[tuple[int, ...]], together: tuple[int, ...]) -> _Cliques:
     attempts = []
     for cost in (weighted_fill, fill):
         attempts.append(_triangulate(model, scopes, together, cost))
@@ -136,7 +139,7 @@ def _smallest_triangulation(model: Model, scopes: list[tuple[int, ...]], togethe
 
 
 def _triangulate(
-    model: Model, scopes: list[tuple[int, ...]], together: tuple[int, ...], cost: Cost
+    model: DiscreteModel, scopes: list[tuple[int, ...]], together: tuple[int, ...], cost: Cost
 ) -> tuple[int, _Cliques]:
     """The total size, and the (separator, residual) of each clique. If the size is over the limit, it is a bound."""
     neighbours = dict(enumerate(graph.neighbours_in([*scopes, together], len(model.sizes))))

@@ -10,12 +10,13 @@ from typing import Any
 import numpy as np
 
 from textbayes.errors import TextBayesError
+from textbayes.logspace import log
 from textbayes.messages import note, progress
 from textbayes.network import evidence
 from textbayes.network.cases import count
-from textbayes.network.factors import log, project
+from textbayes.network.discrete_model import DiscreteModel
+from textbayes.network.factors import project
 from textbayes.network.junction import JunctionTree
-from textbayes.network.model import Model
 from textbayes.priors import Dirichlet, posterior_mean, pseudo_counts
 
 Tables = list[np.ndarray]
@@ -26,7 +27,7 @@ _WARM_UP, _DRAWS = 100, 300
 _CELLS_A_PART = 2**21
 
 
-def priors_for(model: Model, prior: Any) -> Tables:
+def priors_for(model: DiscreteModel, prior: Any) -> Tables:
     """The pseudo-count of every cell. A mapping gives them by variable, and those it leaves out get one a cell."""
     if not isinstance(prior, Mapping):
         prior = dict.fromkeys(model.variables, prior)
@@ -39,23 +40,24 @@ def priors_for(model: Model, prior: Any) -> Tables:
     return alphas
 
 
-def family_counts(model: Model, codes: np.ndarray) -> Tables:
+def family_counts(model: DiscreteModel, codes: np.ndarray) -> Tables:
     """For each table, the counts of the cases that have all its variables."""
     codes = np.ascontiguousarray(codes)
     return [count(codes, family, model.shape(family)) for family in model.families]
 
 
-def fit_tables(model: Model, codes: np.ndarray, alphas: Tables, method: "Method", seed: int | None) -> Tables:
-    """Complete cases are only counted. With the prior, they are what `method` knows before it sees the others."""
+def fit_tables(model: DiscreteModel, codes: np.ndarray, alphas: Tables, method: "Method", seed: int | None) -> Tables:
+    """Complete cases are only counted. Their counts join the prior, from which `method` fits the other cases."""
     incomplete = (codes == evidence.MISSING).any(axis=0)
-    known = list(map(np.add, alphas, family_counts(model, codes[:, ~incomplete])))
+    prior_counts = list(map(np.add, alphas, family_counts(model, codes[:, ~incomplete])))
     if not incomplete.any():
-        return [posterior_mean(counts, 0) for counts in known]
+        return [posterior_mean(counts, 0) for counts in prior_counts]
     rng = np.random.default_rng(seed)
-    return method(model, np.ascontiguousarray(codes[:, incomplete].T), known, _start(model, codes, rng), rng)
+    cases = np.ascontiguousarray(codes[:, incomplete].T)
+    return method(model, cases, prior_counts, _initial_tables(model, codes, rng), rng)
 
 
-def _start(model: Model, codes: np.ndarray, rng: np.random.Generator) -> Tables:
+def _initial_tables(model: DiscreteModel, codes: np.ndarray, rng: np.random.Generator) -> Tables:
     """Positive tables from the cells that are there. Where there are none, the network's own table decides.
 
     A uniform one gives way to a random one, as a hidden variable would never learn to tell its states apart.
@@ -64,15 +66,19 @@ def _start(model: Model, codes: np.ndarray, rng: np.random.Generator) -> Tables:
     return [posterior_mean(n, guess + 0.01) for n, guess in zip(family_counts(model, codes), guesses, strict=True)]
 
 
-def _drop(model: Model, cases: np.ndarray, known: Tables, tables: Tables, rng: np.random.Generator) -> Tables:
+def _drop(
+    model: DiscreteModel, cases: np.ndarray, prior_counts: Tables, tables: Tables, rng: np.random.Generator
+) -> Tables:
     note(f"Left out {len(cases):,} rows with empty cells.")
-    return [posterior_mean(counts, 0) for counts in known]
+    return [posterior_mean(counts, 0) for counts in prior_counts]
 
 
-def _em(model: Model, cases: np.ndarray, known: Tables, tables: Tables, rng: np.random.Generator) -> Tables:
+def _em(
+    model: DiscreteModel, cases: np.ndarray, prior_counts: Tables, tables: Tables, rng: np.random.Generator
+) -> Tables:
     """Lauritzen (1995): add each incomplete case's posterior over each family to the counts, and repeat.
 
-    Each step raises sum_cases log P(case) + sum_cells known * log theta.
+    Each step raises sum_cases log P(case) + sum_cells prior_counts * log theta.
     """
     from textbayes.network.propagation import Propagator
 
@@ -83,16 +89,17 @@ def _em(model: Model, cases: np.ndarray, known: Tables, tables: Tables, rng: np.
     parts = np.array_split(np.arange(len(cases)), 1 + len(cases) * len(model.owners) // _CELLS_A_PART)
     for step in range(_EM_STEPS):
         progress(f"EM step {step + 1}")
-        objective = sum(n[n > 0] @ log(table[n > 0]) for n, table in zip(known, tables, strict=True))
+        objective = sum(n[n > 0] @ log(table[n > 0]) for n, table in zip(prior_counts, tables, strict=True))
         totals = np.zeros(len(propagator.potentials))
         for part in parts:
             found = propagator.run(evidence.indicators(model, cases[part]), repeats[part].astype(float))
             objective += found.log_evidence @ repeats[part]
             totals += found.totals
-        tables = [
-            posterior_mean(project(propagator.clique_total(totals, home), tree.cliques[home].scope, family), n)
-            for home, family, n in zip(tree.homes, model.families, known, strict=True)
+        expected_counts = [
+            project(propagator.clique_total(totals, home), tree.cliques[home].scope, family)
+            for home, family in zip(tree.homes, model.families, strict=True)
         ]
+        tables = list(map(posterior_mean, expected_counts, prior_counts))
         if objective - best < tolerance:
             return tables
         best = objective
@@ -102,16 +109,18 @@ def _em(model: Model, cases: np.ndarray, known: Tables, tables: Tables, rng: np.
     return tables
 
 
-def _gibbs(model: Model, cases: np.ndarray, known: Tables, tables: Tables, rng: np.random.Generator) -> Tables:
+def _gibbs(
+    model: DiscreteModel, cases: np.ndarray, prior_counts: Tables, tables: Tables, rng: np.random.Generator
+) -> Tables:
     """Data augmentation (Tanner and Wong 1987): draw the empty cells given the tables, then the tables given the cells.
 
     The estimate averages the posterior means of the completed data.
     """
     from textbayes.network.imputation import Imputer
 
-    if not all((n > 0).all() for n in known):
+    if not all((n > 0).all() for n in prior_counts):
         raise TextBayesError("Gibbs sampling needs a prior above 0. For maximum likelihood, use EM.")
-    theta, prior = (np.concatenate([part.ravel() for part in parts]) for parts in (tables, known))
+    theta, prior = (np.concatenate([part.ravel() for part in parts]) for parts in (tables, prior_counts))
     imputer, sums = Imputer(model, cases, theta, rng), np.zeros(len(theta))
     # Rows of one length are drawn together, whichever tables they are in.
     widths = np.repeat(model.sizes, [table.size for table in tables])
@@ -127,5 +136,5 @@ def _gibbs(model: Model, cases: np.ndarray, known: Tables, tables: Tables, rng: 
     return [part.reshape(table.shape) for part, table in zip(parts, tables, strict=True)]
 
 
-Method = Callable[[Model, np.ndarray, Tables, Tables, np.random.Generator], Tables]
+Method = Callable[[DiscreteModel, np.ndarray, Tables, Tables, np.random.Generator], Tables]
 MISSING_METHODS: dict[str, Method] = {"em": _em, "gibbs": _gibbs, "drop": _drop}

@@ -45,11 +45,15 @@ class Propagator:
         for clique in tree.cliques:
             above = tree.cliques[clique.parent].scope
             cut = next(k for k in range(len(above) + 1) if math.prod(model.shape(above[k + 1 :])) < _BLOCK)
-            high, low = (cell_map(model.sizes, part, clique.separator) for part in (above[:cut], above[cut:]))
-            rows, columns = math.prod(model.shape(clique.separator)), math.prod(model.shape(clique.residual))
-            plan.append((start, rows, columns, clique.parent, used, used + len(high), used + len(high) + len(low)))
+            high = cell_map(model.sizes, above[:cut], clique.separator)
+            low = cell_map(model.sizes, above[cut:], clique.separator)
+            rows = math.prod(model.shape(clique.separator))
+            columns = math.prod(model.shape(clique.residual))
+            map_bounds = used, used + len(high), used + len(high) + len(low)
+            plan.append((start, rows, columns, clique.parent, *map_bounds))
             maps += [high, low]
-            start, used = start + rows * columns, used + len(high) + len(low)
+            start += rows * columns
+            used = map_bounds[-1]
         self.plan = np.array(plan, dtype=np.int64)
         self.maps = np.concatenate(maps).astype(np.uint32)
         self.load()
@@ -64,7 +68,8 @@ class Propagator:
         self.log_scale = float(peaks.sum())
         self.potentials = np.exp(logs)
         self.floors = np.ones(len(self.plan))
-        self.floors[: len(peaks)] = np.exp(np.minimum.reduceat(np.where(logs == -np.inf, 0, logs), starts[:-1]))
+        finite_logs = np.where(logs == -np.inf, 0, logs)
+        self.floors[: len(peaks)] = np.exp(np.minimum.reduceat(finite_logs, starts[:-1]))
 
     def run(self, likelihoods: np.ndarray, weights: np.ndarray | None = None) -> Posterior:
         """Propagate each case. An impossible one has a log evidence of minus infinity, and adds to no total."""
@@ -113,7 +118,7 @@ def _propagate(
     work = np.empty((inner + states, lanes))
     message = np.empty((plan[:, 1].max(), lanes))
     bounds = np.empty((len(plan), lanes))
-    logs, shares = np.empty(lanes), np.empty(lanes)
+    logs, case_weights = np.empty(lanes), np.empty(lanes)
     for first in range(0, len(likelihoods), lanes):
         used = min(lanes, len(likelihoods) - first)
         for i in range(inner):
@@ -128,12 +133,12 @@ def _propagate(
         _distribute(plan, maps, work, message)
         for k in range(used):
             log_evidence[first + k] = logs[k]
-            shares[k] = weights[first + k] if logs[k] > -np.inf else 0.0
+            case_weights[k] = weights[first + k] if logs[k] > -np.inf else 0.0
             for i in range(states):
                 marginals[first + k, i] = min(work[inner + i, k], 1.0)
         for i in range(len(totals)):
             for k in range(used):
-                totals[i] += work[i, k] * shares[k] if shares[k] > 0 else 0.0
+                totals[i] += work[i, k] * case_weights[k] if case_weights[k] > 0 else 0.0
 
 
 @kernel
@@ -155,10 +160,10 @@ def _collect(
         informative = False
         for r in range(rows):
             for k in range(lanes):
-                share = message[r, k] / peak[k] if peak[k] > 0 else 0.0
-                least[k] = min(least[k], share if message[r, k] > 0 else 1.0)
-                message[r, k] = share
-                informative |= share != 1.0
+                scaled = message[r, k] / peak[k] if peak[k] > 0 else 0.0
+                least[k] = min(least[k], scaled if message[r, k] > 0 else 1.0)
+                message[r, k] = scaled
+                informative |= scaled != 1.0
         for k in range(lanes):
             bounds[parent, k] *= least[k]
             if not bounds[c, k] > _SAFE:

@@ -10,23 +10,23 @@ import numpy as np
 from textbayes import trees
 from textbayes.messages import progress
 from textbayes.network import graph
-from textbayes.network.independence import Given, Tests
+from textbayes.network.independence import Given, IndependenceTests
 
 Pair = tuple[int, int]
 
 
-def chow_liu(tests: Tests, significance: float) -> list[set[int]]:
+def chow_liu(tests: IndependenceTests, significance: float) -> list[set[int]]:
     """The most likely tree (Chow and Liu 1968), rooted at the first variable. It makes no test of significance."""
     parents = trees.orient(len(tests.sizes), trees.maximum_spanning_forest(tests.information))
     return [{parent} - {-1} for parent in parents.tolist()]
 
 
-def cheng(tests: Tests, significance: float) -> list[set[int]]:
+def cheng(tests: IndependenceTests, significance: float) -> list[set[int]]:
     """The three phases of Cheng, Greiner, Kelly, Bell and Liu (2002), with three departures.
 
     They call a pair independent when its information is under a fixed threshold. Here the threshold is that of a
     G-test, so it follows the number of cases and the size of the table. `_trim` keeps the tables within
-    what the data can fill. And `_restore` has the last word.
+    what the data can fill. And `_restore` puts back arcs that were cut in error.
     """
     skeleton = _Skeleton(tests, _threshold(significance))
     skeleton.thicken(skeleton.draft())
@@ -34,11 +34,11 @@ def cheng(tests: Tests, significance: float) -> list[set[int]]:
     progress("Orienting the edges")
     parents = _orient_the_rest(skeleton.neighbours, skeleton.colliders())
     parents = [_trim(y, given, tests) for y, given in enumerate(parents)]
-    _restore(parents, list(skeleton.cuts), tests, significance)
+    _restore(parents, list(skeleton.separating_sets), tests, significance)
     return parents
 
 
-METHODS: dict[str, Callable[[Tests, float], list[set[int]]]] = {"cheng": cheng, "chow-liu": chow_liu}
+METHODS: dict[str, Callable[[IndependenceTests, float], list[set[int]]]] = {"cheng": cheng, "chow-liu": chow_liu}
 
 
 def _threshold(significance: float) -> float:
@@ -48,10 +48,10 @@ def _threshold(significance: float) -> float:
 class _Skeleton:
     """The undirected graph, and the set that separated each pair which is dependent on its own."""
 
-    def __init__(self, tests: Tests, threshold: float) -> None:
+    def __init__(self, tests: IndependenceTests, threshold: float) -> None:
         self.tests, self.threshold = tests, threshold
         self.neighbours: list[set[int]] = [set() for _ in tests.sizes]
-        self.cuts: dict[Pair, Given] = {}
+        self.separating_sets: dict[Pair, Given] = {}
 
     def draft(self) -> list[Pair]:
         """Span the dependent pairs with a forest, and give those left over, the most informative first."""
@@ -82,7 +82,7 @@ class _Skeleton:
         found = []
         for z, around in enumerate(self.neighbours):
             for x, y in itertools.combinations(sorted(around), 2):
-                cut = self.cuts.get((x, y), frozenset())
+                cut = self.separating_sets.get((x, y), frozenset())
                 if y not in self.neighbours[x] and z not in cut and self.tests.affordable(x, y, cut | {z}):
                     found.append((self.tests(x, y, cut | {z}).score, x, z, y))
         parents: list[set[int]] = [set() for _ in self.neighbours]
@@ -98,8 +98,8 @@ class _Skeleton:
 
     def _join_unless_separated(self, x: int, y: int) -> None:
         for side in sorted((self._on_paths(x, y), self._on_paths(y, x)), key=len):
-            if cut := self._find_cut(x, y, side):
-                self.cuts[x, y] = cut
+            if cut := self._find_separating_set(x, y, side):
+                self.separating_sets[x, y] = cut
                 return
         self._join(x, y)
 
@@ -113,7 +113,7 @@ class _Skeleton:
                 side |= {v}
         return side
 
-    def _find_cut(self, x: int, y: int, cut: Given) -> Given | None:
+    def _find_separating_set(self, x: int, y: int, cut: Given) -> Given | None:
         """A collider in `cut` opens a path, so members are dropped for as long as that lowers the information."""
         while cut and (present := self.tests(x, y, cut)).score > self.threshold:
             cut = min((cut - {v} for v in sorted(cut)), key=lambda smaller: self.tests(x, y, smaller).nats)
@@ -129,17 +129,23 @@ def _orient_the_rest(neighbours: list[set[int]], colliders: list[set[int]]) -> l
     """
     left = {v: set(around) for v, around in enumerate(neighbours)}
     parents: list[set[int]] = [set() for _ in neighbours]
+
+    def n_new_colliders(v: int) -> int:
+        return sum(len(left[v] - left[u]) - 1 for u in left[v] - colliders[v])
+
     while left:
         sinks = [v for v in reversed(left) if not any(v in colliders[u] for u in left[v])]
-        sink = min(sinks, key=lambda v: sum(len(left[v] - left[u]) - 1 for u in left[v] - colliders[v]))
+        sink = min(sinks, key=n_new_colliders)
         parents[sink] = left.pop(sink)
         for u in parents[sink]:
             left[u].remove(sink)
     return parents
 
 
-def _trim(y: int, parents: set[int], tests: Tests) -> set[int]:
-    """Where tests separate little, a variable gets more parents than the data can serve. Keep those that earn it."""
+def _trim(y: int, parents: set[int], tests: IndependenceTests) -> set[int]:
+    """Where tests separate little, a variable gets more parents than the data can serve. Keep those that raise
+    the marginal likelihood.
+    """
     if tests.supports(y, parents):
         return parents
     kept: Given = frozenset()
@@ -151,7 +157,7 @@ def _trim(y: int, parents: set[int], tests: Tests) -> set[int]:
     return set(kept)
 
 
-def _restore(parents: list[set[int]], separated: list[Pair], tests: Tests, significance: float) -> None:
+def _restore(parents: list[set[int]], separated: list[Pair], tests: IndependenceTests, significance: float) -> None:
     """Put back arcs that were cut in error, the clearest first, and drop the parents that they make needless.
 
     A set that all but determines x hides its link to y. In a right graph, though, y is independent of x given its
@@ -165,7 +171,8 @@ def _restore(parents: list[set[int]], separated: list[Pair], tests: Tests, signi
     def may_add(x: int, y: int) -> bool:
         return tests.supports(y, parents[y] | {x}) and y not in graph.reachable(parents, [x])
 
-    queue = sorted((-score(x, y), x, y) for pair in separated for x, y in (pair, pair[::-1]) if may_add(x, y))
+    arcs = [arc for pair in separated for arc in (pair, pair[::-1])]
+    queue = sorted((-score(x, y), x, y) for x, y in arcs if may_add(x, y))
     strict = _threshold(significance / max(len(queue), 1))
     while queue and -queue[0][0] > strict:
         earlier, x, y = heapq.heappop(queue)

@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 import numpy as np
 
 from textbayes.errors import TextBayesError
-from textbayes.network.model import Definition, Model, check_room
+from textbayes.network.discrete_model import Definition, DiscreteModel, check_room
 
 _NOT_XML = re.compile(r"^\s|\s$|[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
 
@@ -65,7 +65,7 @@ def _text(element: ElementTree.Element, tag: str) -> str:
     return texts[0]
 
 
-def write(model: Model) -> Iterator[str]:
+def write(model: DiscreteModel) -> Iterator[str]:
     yield f'<?xml version="1.0" encoding="UTF-8"?>\n<BIF VERSION="0.3">\n<NETWORK>\n{_element("NAME", model.name)}'
     for variable, states in model.states.items():
         yield f'<VARIABLE TYPE="nature">\n{_element("NAME", variable)}'

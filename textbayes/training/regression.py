@@ -15,8 +15,8 @@ from textbayes.corpus.reservoir import sample_targets
 from textbayes.corpus.targets import read_targets, texts_and_targets
 from textbayes.errors import TextBayesError
 from textbayes.labels import sample_weights
-from textbayes.learners.regression.diagonal import diagonal_variances
-from textbayes.learners.regression.evidence import Variances
+from textbayes.learners.regression.covariance import diagonal_variances
+from textbayes.learners.regression.marginal_likelihood import Variances
 from textbayes.learners.regression.observations import Observations
 from textbayes.learners.regression.posterior import form_of, infer
 from textbayes.learners.sample import texts_with
@@ -161,7 +161,7 @@ def _fit(sample: _Sample, known: Variances) -> tuple[Line, float]:
         doubts=diagonal_variances(seen, posterior.penalty),
         intercept=posterior.intercept,
         noise=posterior.noise,
-        level=seen.level,
+        level=seen.target_mean,
         spread=float(seen.targets @ seen.targets / seen.count),
         enough=max(float(np.quantile(np.diff(sample.counts.indptr), 0.05)) / 2, 1.0),
     )

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from textbayes.learners.regression.evidence import Variances
+from textbayes.learners.regression.marginal_likelihood import Variances
 from textbayes.learners.regression.observations import Observations
 from textbayes.learners.regression.posterior import best_solver, form_of, infer
 

@@ -1,7 +1,10 @@
 """The model of the labels alone that EM is tied to."""
 
+from itertools import islice
+
 import numpy as np
 
+from textbayes.learners.conjugate_gradients import conjugate_gradients
 from textbayes.sparse import Rows
 
 _RIDGE = 0.5
@@ -20,19 +23,8 @@ def anchor_weights(values: Rows, labels: np.ndarray, n_classes: int) -> np.ndarr
     rows = values.take(labelled)
     used = np.flatnonzero(rows.column_sums())
     x = rows.select(used).csr().astype(np.float32)
-    residual = np.eye(n_classes, dtype=np.float32)[labels[labelled]]
-    dual, direction, size = np.zeros_like(residual), residual.copy(), _dots(residual, residual)
-    for _ in range(_STEPS):
-        image = x @ (x.T @ direction) + _RIDGE * direction
-        step = size / _dots(direction, image)
-        dual += step * direction
-        residual -= step * image
-        size, last = _dots(residual, residual), size
-        direction = residual + size / last * direction
+    indicators = np.eye(n_classes, dtype=np.float32)[labels[labelled]]
+    steps = conjugate_gradients(lambda dual: x @ (x.T @ dual) + _RIDGE * dual, indicators)
+    dual, _ = next(islice(steps, _STEPS, None))
     weights[used] = x.T @ dual
     return weights
-
-
-def _dots(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """Column by column, and never quite 0, so that a solved column can be divided by."""
-    return np.einsum("dc,dc->c", a, b) + np.float32(1e-20)

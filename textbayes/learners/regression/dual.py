@@ -12,7 +12,7 @@ from scipy import linalg, sparse
 
 from textbayes.errors import TextBayesError
 from textbayes.learners.regression.covariance import Covariance
-from textbayes.learners.regression.evidence import EPSILON, Spectrum, above_rounding
+from textbayes.learners.regression.marginal_likelihood import EPSILON, Spectrum, above_rounding
 from textbayes.learners.regression.observations import (
     Matrix,
     Observations,
@@ -29,9 +29,9 @@ MOST_DENSE_CELLS = 200_000_000
 class _StoredDirections:
     """V from the singular value decomposition of dense rows."""
 
-    def __init__(self, seen: Observations) -> None:
-        V, s, Ut = linalg.svd(seen.centred().T, full_matrices=False, overwrite_a=True)
-        kept = above_rounding(s, max(seen.shape))
+    def __init__(self, data: Observations) -> None:
+        V, s, Ut = linalg.svd(data.centred().T, full_matrices=False, overwrite_a=True)
+        kept = above_rounding(s, max(data.shape))
         self.U, self.s, self._V = Ut[kept].T, s[kept], V[:, kept]
 
     def times(self, Z: np.ndarray) -> np.ndarray:
@@ -49,27 +49,27 @@ class _StoredDirections:
 class _ImpliedDirections:
     """V = A'U / S, never formed: U and S come from the eigenvectors of AA', and the rows stay sparse."""
 
-    def __init__(self, seen: Observations) -> None:
-        self._seen, self._columns = seen, seen.X.T.tocsr()
-        gram = np.empty((seen.shape[0], seen.shape[0]))
+    def __init__(self, data: Observations) -> None:
+        self._data, self._columns = data, data.X.T.tocsr()
+        gram = np.empty((data.shape[0], data.shape[0]))
         for rows in blocks(*gram.shape):
-            gram[rows] = seen.roots[rows, None] * self._products(seen.X[rows], seen.centre)
+            gram[rows] = data.roots[rows, None] * self._products(data.X[rows], data.centre)
         values, U = linalg.eigh(gram.T, overwrite_a=True, driver="evd")
         # Centring leaves rounding errors the size of the uncentred products.
-        kept = values > (values[-1] + seen.count * seen.centre @ seen.centre) * EPSILON * len(values)
+        kept = values > (values[-1] + data.count * data.centre @ data.centre) * EPSILON * len(values)
         self.U, self.s = U[:, kept], np.sqrt(values[kept])
 
     def _products(self, X: Matrix, centre: np.ndarray) -> np.ndarray:
         """(X - centre) A'."""
-        seen = self._seen
+        data = self._data
         products = dense(X @ self._columns)
-        products -= (X @ seen.centre)[:, None]
-        products *= seen.roots
-        products -= seen.times(centre[:, None]).T
+        products -= (X @ data.centre)[:, None]
+        products *= data.roots
+        products -= data.times(centre[:, None]).T
         return products
 
     def times(self, Z: np.ndarray) -> np.ndarray:
-        return self._seen.transposed_times(self.U @ (Z / self.s[:, None]))
+        return self._data.transposed_times(self.U @ (Z / self.s[:, None]))
 
     def split(self, X: Matrix, centre: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         along = self._products(X, centre) @ self.U / self.s
@@ -80,18 +80,18 @@ def _left_over(X: Matrix, centre: np.ndarray, along: np.ndarray) -> np.ndarray:
     return np.maximum(squared_distances(X, centre) - np.square(along).sum(axis=1), 0)
 
 
-def _directions(seen: Observations) -> _StoredDirections | _ImpliedDirections:
+def _directions(data: Observations) -> _StoredDirections | _ImpliedDirections:
     """AA' would round small columns away beside one that is 10,000 times as long, so such rows are made dense."""
-    if sparse.issparse(seen.X):
-        squares = seen.weights @ squared(seen.X)
+    if sparse.issparse(data.X):
+        squares = data.weights @ squared(data.X)
         if not squares.any() or squares.max() < 1e8 * np.median(squares[squares > 0]):
-            return _ImpliedDirections(seen)
-        if seen.shape[0] * seen.shape[1] > MOST_DENSE_CELLS:
+            return _ImpliedDirections(data)
+        if data.shape[0] * data.shape[1] > MOST_DENSE_CELLS:
             raise TextBayesError(
                 f"Column {squares.argmax()} is over 10,000 times the size of most others, too uneven for a sparse "
                 "matrix this large. Scale the columns, with MaxAbsScaler for example."
             )
-    return _StoredDirections(seen)
+    return _StoredDirections(data)
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,13 +123,13 @@ class _Split:
 
 
 class Dual:
-    def __init__(self, seen: Observations) -> None:
-        self._seen, self._V = seen, _directions(seen)
-        self.spectrum = Spectrum.exact(self._V.s**2, self._V.U, seen.targets)
+    def __init__(self, data: Observations) -> None:
+        self._data, self._V = data, _directions(data)
+        self.spectrum = Spectrum.exact(self._V.s**2, self._V.U, data.targets)
 
     def solve(self, lam: float) -> tuple[np.ndarray, Covariance]:
         """With lam = 0 this is the shortest least-squares solution, and C the pseudo-inverse."""
         V = self._V
         inside = 1 / (V.s**2 + lam)
-        mean = V.times((self._seen.targets @ V.U * V.s * inside)[:, None])[:, 0]
+        mean = V.times((self._data.targets @ V.U * V.s * inside)[:, None])[:, 0]
         return mean, _Split(V, inside, 1 / lam if lam else 0.0, len(mean))

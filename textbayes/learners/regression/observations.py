@@ -67,10 +67,11 @@ class Observations:
         if sparse.issparse(self.X):
             return rough
         # A second pass makes a constant column centre to exactly zero.
-        return rough + sum(self.weights[rows] @ (self.X[rows] - rough) for rows in blocks(*self.shape)) / self.count
+        error = sum(self.weights[rows] @ (self.X[rows] - rough) for rows in blocks(*self.shape))
+        return rough + error / self.count
 
     @cached_property
-    def level(self) -> float:
+    def target_mean(self) -> float:
         """The mean target."""
         return float(self.y[0] + self.weights @ (self.y - self.y[0]) / self.count) if self.intercept else 0.0
 
@@ -81,7 +82,7 @@ class Observations:
     @cached_property
     def targets(self) -> np.ndarray:
         """The targets, centred and weighted as the rows of A are."""
-        return self.roots * (self.y - self.level)
+        return self.roots * (self.y - self.target_mean)
 
     @cached_property
     def column_squares(self) -> np.ndarray:

@@ -8,13 +8,13 @@ import numpy as np
 from scipy import linalg
 
 from textbayes.learners.regression.covariance import Covariance, Factored
-from textbayes.learners.regression.evidence import Spectrum, Variances, above_rounding
+from textbayes.learners.regression.marginal_likelihood import Spectrum, Variances, above_rounding
 from textbayes.learners.regression.observations import Observations, blocks
 
 
 @dataclass(frozen=True, eq=False)
-class Triangle:
-    """All that any number of rows say: their count, their means, and R of the QR factorisation of [A, targets]."""
+class TriangularSummary:
+    """The sufficient statistics of some rows: their count, their means, and R in [A, targets] = QR."""
 
     R: np.ndarray
     count: float
@@ -22,16 +22,16 @@ class Triangle:
     intercept: bool
 
     @classmethod
-    def of(cls, seen: Observations) -> Self:
-        size = seen.shape[1] + 1
-        return cls(np.zeros((size, size)), 0.0, np.zeros(size), seen.intercept).joined(seen)
+    def of(cls, data: Observations) -> Self:
+        size = data.shape[1] + 1
+        return cls(np.zeros((size, size)), 0.0, np.zeros(size), data.intercept).joined(data)
 
     @property
     def centre(self) -> np.ndarray:
         return self.means[:-1]
 
     @property
-    def level(self) -> float:
+    def target_mean(self) -> float:
         return float(self.means[-1])
 
     def joined(self, more: Observations) -> Self:
@@ -39,9 +39,12 @@ class Triangle:
         R, count, means = self.R, self.count, self.means
         for rows in blocks(*more.shape, at_least=1024):
             part = more.densified(rows)
-            gap, share = np.r_[part.centre, part.level] - means, part.count / (count + part.count)
-            R = _folded(R, np.vstack([np.c_[part.centred(), part.targets], np.sqrt(count * share) * gap]))
-            count, means = count + part.count, means + share * gap
+            gap = np.r_[part.centre, part.target_mean] - means
+            fraction = part.count / (count + part.count)
+            new_rows = np.c_[part.centred(), part.targets]
+            R = _folded(R, np.vstack([new_rows, np.sqrt(count * fraction) * gap]))
+            count += part.count
+            means = means + fraction * gap
         return type(self)(R, count, means, self.intercept)
 
 
@@ -51,7 +54,7 @@ def _folded(R: np.ndarray, rows: np.ndarray, triangular: int = 0) -> np.ndarray:
 
 
 class Primal:
-    def __init__(self, triangle: Triangle, known: Variances) -> None:
+    def __init__(self, triangle: TriangularSummary, known: Variances) -> None:
         self._triangle, self._known = triangle, known
         self._R, self._targets = triangle.R[:-1, :-1], triangle.R[:, -1]
 

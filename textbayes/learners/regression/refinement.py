@@ -39,22 +39,23 @@ def _add_gradient(X: np.ndarray, y: np.ndarray, weights: np.ndarray, w: np.ndarr
             sums[0, j], sums[1, j] = _plus_product(sums[0, j], sums[1, j] + X[i, j] * low, X[i, j], high)
 
 
-def refined(posterior: Posterior, seen: Observations) -> Posterior:
+def refined(posterior: Posterior, data: Observations) -> Posterior:
     """`posterior` with better weights and intercept. Refinement goes on while its steps shrink."""
     w = np.r_[posterior.mean, posterior.intercept]
     best, least = w, np.inf
     for _ in range(5):
         sums = np.zeros((2, len(w)))
-        for rows in blocks(*seen.shape):
-            X = dense(seen.X[rows])
-            X = np.ascontiguousarray(np.c_[X, np.full(len(X), float(seen.intercept))])
-            _add_gradient(X, seen.y[rows].copy(), seen.weights[rows].copy(), w, sums)
+        for rows in blocks(*data.shape):
+            X = dense(data.X[rows])
+            X = np.ascontiguousarray(np.c_[X, np.full(len(X), float(data.intercept))])
+            _add_gradient(X, data.y[rows].copy(), data.weights[rows].copy(), w, sums)
         gradient = sums.sum(axis=0)
-        centred = gradient[:-1] - seen.centre * gradient[-1]
+        centred = gradient[:-1] - data.centre * gradient[-1]
         step = posterior.covariance.times(centred[:, None])[:, 0]
-        step = np.r_[step, gradient[-1] / seen.count - seen.centre @ step]
-        size = float(step**2 @ np.r_[seen.column_squares, seen.count])
+        step = np.r_[step, gradient[-1] / data.count - data.centre @ step]
+        size = float(step**2 @ np.r_[data.column_squares, data.count])
         if not size < least:
             break
-        best, least, w = w, size, w + step
+        best, least = w, size
+        w = w + step
     return replace(posterior, mean=best[:-1], intercept=float(best[-1]))

@@ -35,24 +35,26 @@ class TableTAN:
         """Pearl's lambda messages, in logs, from the leaves to the roots.
 
         A message to a known parent is one number a class, and goes straight to the score. One to an unknown
-        parent has a number for each of its states, and waits in `inbox` until that parent is summed out.
+        parent has a number for each of its states, and waits in `pending` until that parent is summed out.
         """
         scores = np.zeros((len(codes), len(self.tables[0])))
-        inbox: dict[int, np.ndarray] = {}  # (the rows in which the node is unknown, its states, classes)
+        pending: dict[int, np.ndarray] = {}  # (the rows in which the node is unknown, its states, classes)
         for node in parents_first(self.tree.parents)[::-1]:
             parent, log = self.tree.parents[node], logs[node]
-            own, above = codes[:, node], _parent_codes(codes, parent)
-            lost, orphan = own < 0, above < 0
-            if not (lost.any() or orphan.any()):
-                scores += log[above, own]
+            states, parent_states = codes[:, node], _parent_codes(codes, parent)
+            unknown, parent_unknown = states < 0, parent_states < 0
+            if not (unknown.any() or parent_unknown.any()):
+                scores += log[parent_states, states]
                 continue
-            summed = _sum_out(self.tables[node], inbox.pop(node, None), int(lost.sum()))
-            scores[~lost & ~orphan] += log[above[~lost & ~orphan], own[~lost & ~orphan]]
-            scores[lost & ~orphan] += summed[~orphan[lost], above[lost & ~orphan]]
-            if orphan.any():
-                message = log.swapaxes(0, 1)[own[orphan]]
-                message[lost[orphan]] = summed[orphan[lost]]
-                inbox[parent] = inbox.get(parent, 0) + message
+            summed = _sum_out(self.tables[node], pending.pop(node, None), int(unknown.sum()))
+            both_known = ~unknown & ~parent_unknown
+            scores[both_known] += log[parent_states[both_known], states[both_known]]
+            only_parent_known = unknown & ~parent_unknown
+            scores[only_parent_known] += summed[~parent_unknown[unknown], parent_states[only_parent_known]]
+            if parent_unknown.any():
+                message = log.swapaxes(0, 1)[states[parent_unknown]]
+                message[unknown[parent_unknown]] = summed[parent_unknown[unknown]]
+                pending[parent] = pending.get(parent, 0) + message
         return scores
 
 
@@ -75,19 +77,22 @@ def fit_table(
     _check_pairs(sizes, np.bincount(labels).max())
 
     def count(node: int, parent: int) -> np.ndarray:
-        own, above = codes[:, node], _parent_codes(codes, parent)
+        states, parent_states = codes[:, node], _parent_codes(codes, parent)
         shape = classes, sizes[parent] if parent >= 0 else 1, sizes[node]
-        cells = np.where((own < 0) | (above < 0), -1, (labels * shape[1] + above) * shape[2] + own)
+        cells = np.where(
+            (states < 0) | (parent_states < 0), -1, (labels * shape[1] + parent_states) * shape[2] + states
+        )
         return np.bincount(cells + 1, weights, shape[0] * shape[1] * shape[2] + 1)[1:].reshape(shape)
 
-    alone = [count(node, -1)[:, 0] for node in range(len(sizes))]
-    relevance = np.array([mutual_information(counts) for counts in alone])
-    seen = np.array([(counts > 0).sum(axis=1) for counts in alone])
+    marginal_counts = [count(node, -1)[:, 0] for node in range(len(sizes))]
+    relevance = np.array([mutual_information(counts) for counts in marginal_counts])
+    n_states_seen = np.array([(counts > 0).sum(axis=1) for counts in marginal_counts])
     nats = table_information(count_classes(one_hot(codes, sizes), labels, weights, classes), sizes)
-    tree = grow_tree(nats, weights.sum(), relevance, seen, settings)
+    tree = grow_tree(nats, weights.sum(), relevance, n_states_seen, settings)
     _check_cells(classes * sizes * np.where(tree.parents >= 0, sizes[tree.parents], 1))
     tables = [
-        smooth(count(node, parent), alone[node].sum(axis=0), settings) for node, parent in enumerate(tree.parents)
+        smooth(count(node, parent), marginal_counts[node].sum(axis=0), settings)
+        for node, parent in enumerate(tree.parents)
     ]
     return TableTAN(tree, tables)
 
@@ -105,10 +110,12 @@ def _entries(stored: np.ndarray, columns: np.ndarray, width: int) -> Rows:
 def _fit_binary(
     codes: np.ndarray, sizes: np.ndarray, labels: np.ndarray, weights: np.ndarray, classes: int, settings: Settings
 ) -> TableTAN:
-    """The same model, sooner: with two states and no gaps, the rarer state of a column tells all, and is sparse."""
+    """Fit the same model more quickly where every column has two states and no gaps, as presence of the rarer one."""
     flipped = 2 * codes.sum(axis=0) > len(codes)
-    rows = _entries(codes != flipped, np.broadcast_to(np.arange(len(sizes), dtype=np.int32), codes.shape), len(sizes))
-    model, tables = fit_presence(rows, labels, weights, classes, settings), []
+    columns = np.broadcast_to(np.arange(len(sizes), dtype=np.int32), codes.shape)
+    rows = _entries(codes != flipped, columns, len(sizes))
+    model = fit_presence(rows, labels, weights, classes, settings)
+    tables = []
     order = [
         slice(1) if size == 1 else slice(None, None, -1 if flip else 1)
         for size, flip in zip(sizes, flipped, strict=True)
@@ -120,7 +127,8 @@ def _fit_binary(
 
 
 def _check_pairs(sizes: np.ndarray, largest_class: int) -> None:
-    if sum(np.minimum(size * sizes[:i], largest_class).sum() for i, size in enumerate(sizes)) > MAX_STATE_PAIRS:
+    n_pairs = sum(np.minimum(size * sizes[:i], largest_class).sum() for i, size in enumerate(sizes))
+    if n_pairs > MAX_STATE_PAIRS:
         raise TextBayesError(
             f"TAN counts every pair of values, and these {len(sizes):,} columns with {sizes.sum():,} values in all "
             f"make more than {MAX_STATE_PAIRS:,} pairs. Keep fewer columns, or group their values."

@@ -17,21 +17,21 @@ def cut_points(values: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> n
     in the same way. Where that rule finds none, the column is cut at its median, as it may still matter in
     company with another.
     """
-    distinct, places = np.unique(values, return_inverse=True)
+    distinct, value_ids = np.unique(values, return_inverse=True)
     if len(distinct) < 2:
         return np.empty(0)
     runs = min(len(distinct), _CANDIDATES)
     run_of = np.arange(len(distinct)) * runs // len(distinct)
     counts = np.zeros((runs + 1, labels.max() + 1))
-    np.add.at(counts, (run_of[places] + 1, labels), weights)
+    np.add.at(counts, (run_of[value_ids] + 1, labels), weights)
     below = counts.cumsum(axis=0)
 
     cuts, waiting = [], [(0, runs)]
     while waiting:
         start, stop = waiting.pop()
-        if stop - start > 1 and (
-            found := _best_cut(below[start + 1 : stop] - below[start], below[stop] - below[start])
-        ):
+        if stop - start < 2:
+            continue
+        if found := _best_cut(below[start + 1 : stop] - below[start], below[stop] - below[start]):
             cuts.append(start + found)
             waiting += [(start, start + found), (start + found, stop)]
     median = 1 + int(abs(below[1:-1].sum(axis=1) - below[-1].sum() / 2).argmin())

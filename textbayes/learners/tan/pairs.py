@@ -62,9 +62,10 @@ def presence_information(classes: Iterable[PairCounts], width: int) -> np.ndarra
     for pairs in classes:
         together = pairs.together
         sparse = together.indptr, together.indices, together.values
-        seen, alone = _diagonal(*sparse)
-        known = x_log_x(np.arange(pairs.documents + 1 if pairs.whole and pairs.documents < 2**22 else 0))
-        add = partial(_add_information, nats, *sparse, seen, alone, pairs.documents, known)
+        seen, totals = _diagonal(*sparse)
+        can_look_up = pairs.whole and pairs.documents < 2**22
+        lookup = x_log_x(np.arange(pairs.documents + 1 if can_look_up else 0))
+        add = partial(_add_information, nats, *sparse, seen, totals, pairs.documents, lookup)
         in_threads(add, range(0, len(seen), _BLOCK))
     _mirror(nats)
     return nats
@@ -96,44 +97,44 @@ def table_information(classes: Iterable[PairCounts], sizes: np.ndarray) -> np.nd
 @kernel
 def _transpose(indptr: np.ndarray, indices: np.ndarray, width: int) -> tuple[np.ndarray, np.ndarray]:
     """The pattern of the transposed matrix, whose rows come out sorted."""
-    starts, holders = np.zeros(width + 2, np.int64), np.empty(len(indices), np.int32)
+    starts, documents = np.zeros(width + 2, np.int64), np.empty(len(indices), np.int32)
     for column in indices:
         starts[column + 2] += 1
     for column in range(width):
         starts[column + 2] += starts[column + 1]
     for row in range(len(indptr) - 1):
         for k in range(indptr[row], indptr[row + 1]):
-            holders[starts[indices[k] + 1]] = row
+            documents[starts[indices[k] + 1]] = row
             starts[indices[k] + 1] += 1
-    return starts[:-1], holders
+    return starts[:-1], documents
 
 
 @kernel
 def _diagonal(indptr: np.ndarray, indices: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The rows that have an entry on the diagonal, and those entries."""
-    seen, alone, found = np.empty(len(indptr), np.int64), np.empty(len(indptr)), 0
+    seen, totals, found = np.empty(len(indptr), np.int64), np.empty(len(indptr)), 0
     for row in range(len(indptr) - 1):
         for k in range(indptr[row], indptr[row + 1]):
             if indices[k] == row:
-                seen[found], alone[found] = row, values[k]
+                seen[found], totals[found] = row, values[k]
                 found += 1
                 break
-    return seen[:found], alone[:found]
+    return seen[:found], totals[:found]
 
 
 @kernel
 def _count_block(
-    indptr: np.ndarray, indices: np.ndarray, starts: np.ndarray, holders: np.ndarray, weights: np.ndarray, first: int
+    indptr: np.ndarray, indices: np.ndarray, starts: np.ndarray, documents: np.ndarray, weights: np.ndarray, first: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """A block of rows of the product, as the arrays of a `Rows`.
 
-    Documents are sorted rows (`indptr`, `indices`), and again columns (`starts`, `holders`).
+    Documents are sorted rows (`indptr`, `indices`), and again columns (`starts`, `documents`).
     """
     width = len(starts) - 1
     last = min(first + _BLOCK, width)
     room = 0
     for k in range(starts[first], starts[last]):
-        room += indptr[holders[k] + 1] - indptr[holders[k]]
+        room += indptr[documents[k] + 1] - indptr[documents[k]]
     room = min(room, (last - first) * (width - first)) + 1
     bounds, partners, counts = np.zeros(last - first + 1, np.int64), np.empty(room, np.int32), np.empty(room)
     row = np.zeros(width)
@@ -141,7 +142,7 @@ def _count_block(
     for i in range(first, last):
         start = end
         for k in range(starts[i], starts[i + 1]):
-            weight, entry, j = weights[holders[k]], indptr[holders[k] + 1], width
+            weight, entry, j = weights[documents[k]], indptr[documents[k] + 1], width
             while j > i:  # The document holds i, so this stops inside it.
                 entry -= 1
                 j = indices[entry]
@@ -167,31 +168,33 @@ def _add_information(
     partners: np.ndarray,
     counts: np.ndarray,
     seen: np.ndarray,
-    alone: np.ndarray,
+    totals: np.ndarray,
     n: float,
-    known: np.ndarray,
+    lookup: np.ndarray,
     first: int,
 ) -> None:
-    """Add one class's share to the upper triangle of `nats`, for a block of the features `seen` in it.
+    """Add one class's terms to the upper triangle of `nats`, for a block of the features `seen` in it.
 
-    `known` is empty, or holds f of every whole number up to n.
+    `lookup` is empty, or holds f of every whole number up to n.
     """
-    margin, row = np.empty(len(seen)), np.zeros(len(nats))
+    marginal_terms, row = np.empty(len(seen)), np.zeros(len(nats))
     for b in range(first, len(seen)):
-        margin[b] = _f(alone[b]) + _f(n - alone[b]) - _f(n) / 2
+        marginal_terms[b] = _f(totals[b]) + _f(n - totals[b]) - _f(n) / 2
     for a in range(first, min(first + _BLOCK, len(seen))):
-        i, n_i = seen[a], alone[a]
+        i, n_i = seen[a], totals[a]
         for k in range(indptr[i], indptr[i + 1]):
             row[partners[k]] = counts[k]
         for b in range(a + 1, len(seen)):
             j = np.uint64(seen[b])  # Unsigned indices spare the check for negative ones.
             n11, row[j] = row[j], 0
-            n10, n01, n00 = n_i - n11, alone[b] - n11, n - n_i - alone[b] + n11
-            if len(known):
-                cells = known[np.uint32(n11)] + known[np.uint32(n10)] + known[np.uint32(n01)] + known[np.uint32(n00)]
+            n10, n01, n00 = n_i - n11, totals[b] - n11, n - n_i - totals[b] + n11
+            if len(lookup):
+                cells = (
+                    lookup[np.uint32(n11)] + lookup[np.uint32(n10)] + lookup[np.uint32(n01)] + lookup[np.uint32(n00)]
+                )
             else:
                 cells = _f(n11) + _f(n10) + _f(n01) + _f(n00)
-            nats[i, j] += cells - margin[a] - margin[b]
+            nats[i, j] += cells - marginal_terms[a] - marginal_terms[b]
 
 
 @kernel

@@ -40,7 +40,8 @@ class PresenceTAN:
     def from_bernoulli(sums: ClassSums, alpha: float) -> "PresenceTAN":
         """Bernoulli naive Bayes is the case with no arcs."""
         present = sums.cells.dense()[:, :, None, None]
-        families = np.concatenate([(sums.sizes[:, None, None] - present).clip(0), present], axis=3).repeat(2, axis=2)
+        absent = (sums.sizes[:, None, None] - present).clip(0)
+        families = np.concatenate([absent, present], axis=3).repeat(2, axis=2)
         tree = Tree(np.full(len(present), -1), np.zeros(len(present)))
         return PresenceTAN.from_counts(tree, families, Settings(alpha=alpha))
 
@@ -63,7 +64,7 @@ class PresenceTAN:
 
     def scores(self, rows: Rows) -> np.ndarray:
         """log P(x | class), of shape (rows, classes)."""
-        return _scores(rows.indptr, rows.indices, _partners(rows, self.tree.parents), *self.terms)
+        return _scores(rows.indptr, rows.indices, _parent_entries_of(rows, self.tree.parents), *self.terms)
 
     def contributions(self, rows: Rows, direction: np.ndarray) -> np.ndarray:
         """What each entry adds to (scores - empty) . direction, which has a row of class weights for each row.
@@ -72,7 +73,9 @@ class PresenceTAN:
         """
         _, single, joint = self.terms
         direction = np.broadcast_to(direction, (len(rows), self.shape[1])).astype(float, order="C")
-        return _contributions(rows.indptr, rows.indices, _partners(rows, self.tree.parents), single, joint, direction)
+        return _contributions(
+            rows.indptr, rows.indices, _parent_entries_of(rows, self.tree.parents), single, joint, direction
+        )
 
     def network(self, names: Sequence[Any], classes: Any, prior: np.ndarray) -> "BayesianNetwork":
         return self.tree.network(names, [STATES] * len(names), self.tables, classes, prior)
@@ -90,37 +93,39 @@ def most_informative(sums: ClassSums, count: int) -> np.ndarray:
     """
     cells, total = sums.cells, sums.sizes.sum()
     sizes = sums.sizes.take(cells.indices)
-    within = cells.with_values(x_log_x(cells.values) + x_log_x(sizes - cells.values) - x_log_x(sizes)).row_sums()
+    by_cell = x_log_x(cells.values) + x_log_x(sizes - cells.values) - x_log_x(sizes)
+    within = cells.with_values(by_cell).row_sums()
     nats = within - x_log_x(sums.by_feature) - x_log_x(total - sums.by_feature)
     return np.sort(np.argsort(-nats, kind="stable")[:count])
 
 
 def fit_presence(rows: Rows, labels: np.ndarray, weights: np.ndarray, classes: int, settings: Settings) -> PresenceTAN:
     check_size(rows.width, classes)
-    alone = count_families(rows, labels, weights, classes, np.full(rows.width, -1))
-    tree = presence_tree(alone, count_classes(rows, labels, weights, classes), settings)
+    marginal_counts = count_families(rows, labels, weights, classes, np.full(rows.width, -1))
+    tree = presence_tree(marginal_counts, count_classes(rows, labels, weights, classes), settings)
     return PresenceTAN.from_counts(tree, count_families(rows, labels, weights, classes, tree.parents), settings)
 
 
-def presence_tree(alone: np.ndarray, pairs: Iterable[PairCounts], settings: Settings) -> Tree:
+def presence_tree(marginal_counts: np.ndarray, pairs: Iterable[PairCounts], settings: Settings) -> Tree:
     """The tree, from `count_families` with no parents and each class's pair counts."""
-    by_class = alone[:, :, 0]
-    nats = presence_information(pairs, len(alone))
-    return grow_tree(nats, by_class[0].sum(), mutual_information(by_class), (by_class > 0).sum(axis=2), settings)
+    by_class = marginal_counts[:, :, 0]
+    nats = presence_information(pairs, len(marginal_counts))
+    n_states_seen = (by_class > 0).sum(axis=2)
+    return grow_tree(nats, by_class[0].sum(), mutual_information(by_class), n_states_seen, settings)
 
 
 def count_families(
     rows: Rows, labels: np.ndarray, weights: np.ndarray, classes: int, parents: np.ndarray
 ) -> np.ndarray:
     """The weight of the examples with each (feature, class, parent's state, own state)."""
-    cells = (rows.indices * np.int64(classes) + rows.spread(labels)) * 2 + (_partners(rows, parents) >= 0)
+    cells = (rows.indices * np.int64(classes) + rows.spread(labels)) * 2 + (_parent_entries_of(rows, parents) >= 0)
     present = np.bincount(cells, rows.spread(weights), rows.width * classes * 2).reshape(-1, classes, 2)
     with_parent = present.sum(axis=2)[parents] * (parents >= 0)[:, None]
     by_parent = np.stack([np.bincount(labels, weights, classes) - with_parent, with_parent], axis=-1)
     return np.stack([(by_parent - present).clip(0), present], axis=-1)
 
 
-def _partners(rows: Rows, parents: np.ndarray) -> np.ndarray:
+def _parent_entries_of(rows: Rows, parents: np.ndarray) -> np.ndarray:
     """For each entry, the entry of its feature's parent in the same row, or -1."""
     if rows.width != len(parents):
         raise ValueError(f"The tree is for {len(parents)} features, not {rows.width}.")
@@ -129,22 +134,22 @@ def _partners(rows: Rows, parents: np.ndarray) -> np.ndarray:
 
 @kernel
 def _parent_entries(indptr: np.ndarray, indices: np.ndarray, parents: np.ndarray) -> np.ndarray:
-    partners = np.empty(len(indices), np.int64)
+    parent_entries = np.empty(len(indices), np.int64)
     after = np.zeros(len(parents) + 1, np.int64)  # One past each feature's latest entry; the last place is for -1.
     for row in range(len(indptr) - 1):
         for k in range(indptr[row], indptr[row + 1]):
             after[indices[k]] = k + 1
         for k in range(indptr[row], indptr[row + 1]):
             entry = after[parents[indices[k]]] - 1
-            partners[k] = entry if entry >= indptr[row] else -1
-    return partners
+            parent_entries[k] = entry if entry >= indptr[row] else -1
+    return parent_entries
 
 
 @kernel
 def _scores(
     indptr: np.ndarray,
     indices: np.ndarray,
-    partners: np.ndarray,
+    parent_entries: np.ndarray,
     empty: np.ndarray,
     single: np.ndarray,
     joint: np.ndarray,
@@ -157,7 +162,7 @@ def _scores(
             feature = indices[k]
             for c in range(len(empty)):
                 scores[row, c] += single[feature, c]
-            if partners[k] >= 0:
+            if parent_entries[k] >= 0:
                 for c in range(len(empty)):
                     scores[row, c] += joint[feature, c]
     return scores
@@ -167,18 +172,18 @@ def _scores(
 def _contributions(
     indptr: np.ndarray,
     indices: np.ndarray,
-    partners: np.ndarray,
+    parent_entries: np.ndarray,
     single: np.ndarray,
     joint: np.ndarray,
     direction: np.ndarray,
 ) -> np.ndarray:
-    shares = np.zeros(len(indices))
+    amounts = np.zeros(len(indices))
     for row in range(len(indptr) - 1):
         for k in range(indptr[row], indptr[row + 1]):
             for c in range(single.shape[1]):
-                shares[k] += direction[row, c] * single[indices[k], c]
-                if partners[k] >= 0:
+                amounts[k] += direction[row, c] * single[indices[k], c]
+                if parent_entries[k] >= 0:
                     half = direction[row, c] * joint[indices[k], c] / 2
-                    shares[k] += half
-                    shares[partners[k]] += half
-    return shares
+                    amounts[k] += half
+                    amounts[parent_entries[k]] += half
+    return amounts

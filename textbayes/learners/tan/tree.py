@@ -2,13 +2,13 @@
 
 Every feature depends on the class and on at most one other feature. Their procedure has five steps:
 
-1. I(X_i; X_j | C) for every pair of features (`pair_counts`).
+1. I(X_i; X_j | C) for every pair of features (`pairs.py`).
 2. The complete graph with those weights (`grow_tree`).
 3. Its maximum spanning tree (`grow_tree`).
 4. A root, with every arc pointing away from it (`grow_tree`).
 5. An arc from the class to every feature: each table has a class axis (`smooth`).
 
-`tan_presence` runs them on sparse presence, and `tan_table` on categorical columns.
+`presence.py` runs them on sparse presence, and `categorical.py` on categorical columns.
 """
 
 from collections.abc import Sequence
@@ -54,10 +54,19 @@ def positive_alpha(given: Any) -> float:
 
 
 class Arc(NamedTuple):
+    """An arc between two features of a tree-augmented model.
+
+    Attributes
+    ----------
+    parent, child : str or int
+        The names or positions of the features.
+    weight : float
+        Their mutual information given the class, in nats.
+    """
+
     parent: Any
     child: Any
     weight: float
-    """I(parent; child | class), in nats."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,24 +134,25 @@ def grow_tree(nats: np.ndarray, total: float, relevance: np.ndarray, seen: np.nd
     among n features, and (log N) / 2 for each of its sum_c (seen_ic - 1)(seen_jc - 1) parameters. Without the first
     part, any two rare words that once met by chance would keep an arc.
     """
-    n, free = len(nats), np.maximum(seen - 1.0, 0)
-    price = np.log(max(total, 2)) / 2 if settings.forest else 0.0
+    n = len(nats)
+    free = np.maximum(seen - 1.0, 0)
+    parameter_cost = np.log(max(total, 2)) / 2 if settings.forest else 0.0
     if settings.forest:
         for first in range(0, n, 256):
-            nats[first : first + 256] -= price * (free[first : first + 256] @ free.T)
+            nats[first : first + 256] -= parameter_cost * (free[first : first + 256] @ free.T)
     edges = maximum_spanning_forest(nats, np.log(n) if settings.forest else -np.inf)
 
     chosen = [] if settings.root is None else [settings.root]
     parents = orient(n, edges, chosen + np.argsort(-relevance, kind="stable").tolist())
-    gains = nats[np.arange(n), parents] + price * (free * free[parents]).sum(axis=1)
+    gains = nats[np.arange(n), parents] + parameter_cost * (free * free[parents]).sum(axis=1)
     return Tree(parents, np.where(parents >= 0, gains.clip(0) / total, 0))
 
 
-def smooth(counts: np.ndarray, alone: np.ndarray, settings: Settings) -> np.ndarray:
+def smooth(counts: np.ndarray, marginal_counts: np.ndarray, settings: Settings) -> np.ndarray:
     """theta(x | c, parent) = (N(c, parent, x) + 5 P(x)) / (N(c, parent) + 5), unless `settings.alpha` is given.
 
-    `counts` has the shape (..., classes, parent's states, states), and `alone` is N(x), of shape (..., states).
-    P(x) has Jeffreys' prior, so that no state is impossible.
+    `counts` has the shape (..., classes, parent's states, states), and `marginal_counts` is N(x), of shape
+    (..., states). P(x) has Jeffreys' prior, so that no state is impossible.
     """
-    marginal = posterior_mean(alone, "jeffreys")[..., None, None, :]
+    marginal = posterior_mean(marginal_counts, "jeffreys")[..., None, None, :]
     return posterior_mean(counts, STRENGTH * marginal if settings.alpha is None else settings.alpha)

@@ -4,7 +4,7 @@ With e the eigenvalues of AA', b the targets' coordinates along its eigenvectors
 
     -2 log evidence = m log(noise) + sum log(1 + e / lam) + Q / noise + constant,   Q = sum b^2 lam / (e + lam).
 
-One decomposition therefore prices every penalty, and the search is global: the evidence can have several peaks.
+One decomposition therefore gives the evidence of every penalty. The search is global, as there can be several peaks.
 """
 
 from dataclasses import dataclass
@@ -51,7 +51,7 @@ class Spectrum:
 
 @dataclass(frozen=True)
 class Variances:
-    """What is known beforehand of the prior variance, the noise variance and their ratio. None is for the data to say.
+    """What is known beforehand of the prior variance, the noise variance and their ratio. None is to be estimated.
 
     A penalty of 0 is a flat prior. A penalty that is searched for stays at or above `least_penalty`.
     """
@@ -78,17 +78,17 @@ class Variances:
     def best_penalty(self, spectrum: Spectrum, freedom: float) -> float:
         if self.fixed_penalty is not None:
             return self.fixed_penalty
-        spread = spectrum.residual + spectrum.squares.sum()
+        total_squares = spectrum.residual + spectrum.squares.sum()
         values = spectrum.values if len(spectrum.values) else np.ones(1)
         low, high = values.min() * 1e-10, values.max() * 1e6
-        if spread == 0 or freedom <= 0 or not (len(spectrum.values) or self.prior):
+        if total_squares == 0 or freedom <= 0 or not (len(spectrum.values) or self.prior):
             # Nothing varies, so the free variance is as small as the search allows.
             return max(low if self.prior else high, self.least_penalty)
         if self.prior:
-            guess = spread / freedom / self.prior
+            guess = total_squares / freedom / self.prior
             low, high = min(low, guess * 1e-10), max(high, guess * 10)
         elif self.noise:
-            low = min(low, values.min() * self.noise / spread)
+            low = min(low, values.min() * self.noise / total_squares)
         low = max(low, self.least_penalty)
         return self._peak(spectrum, freedom, low, max(high, low))
 
@@ -97,16 +97,16 @@ class Variances:
 
         def cost(lam: float) -> float:
             noise = self.best_noise(spectrum, freedom, lam)
-            volume = spectrum.counts @ np.log1p(spectrum.values / lam)
-            return float(freedom * np.log(noise) + volume + spectrum.misfit(lam) / noise)
+            log_determinant = spectrum.counts @ np.log1p(spectrum.values / lam)
+            return float(freedom * np.log(noise) + log_determinant + spectrum.misfit(lam) / noise)
 
         def slope(lam: float) -> float:
             noise = self.best_noise(spectrum, freedom, lam)
             if self.prior:
                 return freedom - spectrum.parameters(lam) - spectrum.squared_residuals(lam) / noise
             shrunk = lam / (spectrum.values + lam)
-            pull = spectrum.squares @ (shrunk * spectrum.values / (spectrum.values + lam))
-            return float(pull / noise - spectrum.parameters(lam))
+            penalty_term = spectrum.squares @ (shrunk * spectrum.values / (spectrum.values + lam))
+            return float(penalty_term / noise - spectrum.parameters(lam))
 
         grid = np.geomspace(low, high, 2 + int(2 * (np.log(high) - np.log(low))))
         best = int(np.argmin([cost(lam) for lam in grid]))

@@ -7,11 +7,11 @@ import numpy as np
 from scipy import sparse
 
 from textbayes.errors import TextBayesError, choose
-from textbayes.learners.regression.evidence import Variances
 from textbayes.learners.regression.lasso import lasso
+from textbayes.learners.regression.marginal_likelihood import Variances
 from textbayes.learners.regression.observations import Matrix, Observations, compact, dense
 from textbayes.learners.regression.posterior import Posterior, best_solver, check_size, form_of, infer
-from textbayes.learners.regression.primal import Triangle
+from textbayes.learners.regression.primal import TriangularSummary
 
 METHODS = {
     "bayes": ("prior_variance", "noise_variance"),
@@ -78,47 +78,50 @@ class Settings:
     def whitened(self, X: Matrix) -> Matrix:
         return X if self.root is None else X @ self.root
 
-    def coloured(self, W: np.ndarray) -> np.ndarray:
+    def unwhitened(self, W: np.ndarray) -> np.ndarray:
         """Weights of the whitened rows, as weights of the rows themselves."""
         return W if self.root is None else self.root @ W
 
 
 @dataclass(frozen=True, eq=False)
 class LinearModel:
-    """A posterior over the whitened rows, and what updating needs: a triangle, or in other forms the rows."""
+    """A posterior over the whitened rows, and what updating needs: a triangular summary, or else the rows."""
 
     settings: Settings
     solver: str
     posterior: Posterior
-    memory: Observations | Triangle
+    memory: Observations | TriangularSummary
 
     @classmethod
-    def learn(cls, settings: Settings, new: Observations, earlier: Observations | Triangle | None = None) -> Self:
+    def learn(
+        cls, settings: Settings, new: Observations, earlier: Observations | TriangularSummary | None = None
+    ) -> Self:
         new = replace(new, X=compact(settings.whitened(new.X)))
-        seen, known = new if earlier is None else earlier.joined(new), settings.known
-        if isinstance(seen, Triangle):
-            return cls(settings, "primal", infer(form_of("primal", seen, known), seen, known), seen)
-        if seen.intercept and seen.count < 1 + 1e-9 and seen.shape[0] > 1 and not known.noise:
+        data = new if earlier is None else earlier.joined(new)
+        known = settings.known
+        if isinstance(data, TriangularSummary):
+            return cls(settings, "primal", infer(form_of("primal", data, known), data, known), data)
+        if data.intercept and data.count < 1 + 1e-9 and data.shape[0] > 1 and not known.noise:
             raise TextBayesError(
-                f"The sample weights add up to {seen.count:g}, and a weight of 1 counts as one row, so the noise "
+                f"The sample weights add up to {data.count:g}, and a weight of 1 counts as one row, so the noise "
                 "can't be measured. Scale them to average 1, or give noise_variance."
             )
         if settings.method == "lasso":
-            seen = replace(seen, X=seen.X.copy())
-            return cls(settings, "coordinate descent", lasso(seen, known), seen)
-        solver = best_solver(seen, known) if settings.solver == "auto" else settings.solver
-        check_size(solver, seen, known)
-        memory = Triangle.of(seen) if solver == "primal" else replace(seen, X=seen.X.copy())
+            data = replace(data, X=data.X.copy())
+            return cls(settings, "coordinate descent", lasso(data, known), data)
+        solver = best_solver(data, known) if settings.solver == "auto" else settings.solver
+        check_size(solver, data, known)
+        memory = TriangularSummary.of(data) if solver == "primal" else replace(data, X=data.X.copy())
         posterior = infer(form_of(solver, memory, known), memory, known)
         if settings.method == "least_squares":
             from textbayes.learners.regression.refinement import refined
 
-            posterior = refined(posterior, seen)
+            posterior = refined(posterior, data)
         return cls(settings, solver, posterior, memory)
 
     @property
     def mean(self) -> np.ndarray:
-        return self.settings.coloured(self.posterior.mean)
+        return self.settings.unwhitened(self.posterior.mean)
 
     @property
     def prior_variance(self) -> float:
@@ -134,19 +137,19 @@ class LinearModel:
         return self.posterior.variance(self.settings.whitened(X))
 
     def weight_variances(self) -> np.ndarray:
-        return self._spread().slope_variance(self._directions())
+        return self._full_posterior().slope_variance(self._directions())
 
     def covariance(self) -> np.ndarray:
-        return self.settings.coloured(self._spread().covariance_times(dense(self._directions()).T))
+        return self.settings.unwhitened(self._full_posterior().covariance_times(dense(self._directions()).T))
 
     def sample(self, rng: np.random.Generator, count: int) -> tuple[np.ndarray, np.ndarray]:
-        weights, intercepts = self._spread().sample(rng, count)
-        return self.settings.coloured(weights.T).T, intercepts
+        weights, intercepts = self._full_posterior().sample(rng, count)
+        return self.settings.unwhitened(weights.T).T, intercepts
 
     def _directions(self) -> Matrix:
         return self.settings.whitened(sparse.eye_array(len(self.posterior.mean), format="csr"))
 
-    def _spread(self) -> Posterior:
+    def _full_posterior(self) -> Posterior:
         if self.settings.method == "lasso":
             raise TextBayesError("The lasso gives its weights no uncertainty. Use method='bayes' for that.")
         return self.posterior

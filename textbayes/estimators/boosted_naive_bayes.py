@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from textbayes.errors import TextBayesError, whole_number
-from textbayes.estimators.tables import TableClassifier
+from textbayes.estimators.table_classifier import TableClassifier
 from textbayes.learners.boosting import ROUNDS, boost, check_size, counts_learner, states_learner
 from textbayes.learners.naive_bayes import Multinomial
 from textbayes.learners.sample import Sample
@@ -18,20 +18,44 @@ from textbayes.sparse import Rows
 class BoostedNaiveBayes(TableClassifier):
     """AdaBoost over naive Bayes, for as many rounds as cross-validation supports.
 
-    `X` is a table as for `TANClassifier`, which gets categorical naive Bayes, or a sparse matrix of counts, which
-    gets multinomial naive Bayes.
+    `X` is a table with columns of any type, which gets categorical naive Bayes, or a sparse matrix of counts, which
+    gets multinomial naive Bayes. Numeric columns are cut into intervals, unless they hold at most 20 whole numbers.
 
     Parameters
     ----------
-    max_rounds : the most members to try. With 1, the model is plain naive Bayes.
-    alpha : the members' pseudo-count: a number, "uniform" (1) or "jeffreys" (1/2).
-    categorical, class_prior : as in `TANClassifier`.
+    max_rounds : int, default=30
+        The most members to try. With 1, the model is plain naive Bayes.
+    alpha : float or {"uniform", "jeffreys"}, default="jeffreys"
+        The members' pseudo-count. "uniform" is 1, and "jeffreys" is 1/2.
+    categorical : bool, or list of str or int, default=False
+        The names or positions of numeric columns to take as categories, or True for all.
+    class_prior : mapping, list or "uniform", default=None
+        The probability of each class; a list is in the order of `classes_`. By default, as in the training rows.
 
     Attributes
     ----------
-    classes_, class_count_, class_prior_, states_ : as in `TANClassifier`.
-    rounds_ : how many members were kept.
-    row_weights_ : boosting's final weight for each training row, 1 on average. Outliers and wrong labels weigh most.
+    classes_ : ndarray of shape (n_classes,)
+        The labels, sorted.
+    class_count_ : ndarray of shape (n_classes,)
+        The weight of each class's training rows.
+    class_prior_ : ndarray of shape (n_classes,)
+        The prior probability of each class.
+    states_ : list of list of str, or None
+        The names of each column's categories or intervals. It is None after fitting a sparse matrix.
+    n_features_in_ : int
+        The number of columns seen in `fit`.
+    rounds_ : int
+        How many members were kept.
+    row_weights_ : ndarray of shape (n_samples,)
+        Boosting's final weight for each training row, 1 on average. Outliers and wrong labels weigh most.
+
+    Examples
+    --------
+    >>> import textbayes as tb
+    >>> rows = [["sunny", "warm"], ["sunny", "cold"], ["rainy", "warm"], ["rainy", "cold"]] * 5
+    >>> model = tb.BoostedNaiveBayes().fit(rows, ["walk", "walk", "bus", "bus"] * 5)
+    >>> model.predict([["rainy", None]]).tolist()
+    ['bus']
     """
 
     model_: WeightTable

@@ -20,17 +20,35 @@ from textbayes.sparse import Rows
 
 
 class TableClassifier(ClassifierMixin, BaseEstimator):
-    """A variant supplies `_fit` and `_scores`. Both get state codes (-1 for unknown), or `Rows` if fitted on
-    a sparse matrix.
+    """The base of the classifiers of tables.
+
+    A subclass supplies `_fit` and `_scores`. Both get state codes (-1 for unknown), or `Rows` if the classifier is
+    fitted on a sparse matrix.
     """
 
     categorical: Any
     class_prior: Any
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn from labelled rows.
+
+        Parameters
+        ----------
+        X : data frame, Arrow table, array-like or sparse matrix of shape (n_samples, n_features)
+            The rows.
+        y : array-like of shape (n_samples,)
+            The labels.
+        sample_weight : array-like of shape (n_samples,), default=None
+            A weight of k counts as k copies of its row.
+
+        Returns
+        -------
+        self
+            This estimator, fitted.
+        """
         table = self._sparse(X) if issparse(X) else columns_of(X)
         validate_data(self, X, y, skip_check_array=True)
-        self.classes_, labels = row_labels(y, len(table) if isinstance(table, Rows) else len(table[0].places))
+        self.classes_, labels = row_labels(y, len(table) if isinstance(table, Rows) else len(table[0].value_ids))
         weights = sample_weights(sample_weight, len(labels))
         counted = weights > 0
         self.class_count_ = np.bincount(labels, weights)
@@ -49,6 +67,18 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         return self
 
     def predict_log_proba(self, X: Any) -> np.ndarray:
+        """Predict the natural logarithm of the probability of each class.
+
+        Parameters
+        ----------
+        X : data frame, Arrow table, array-like or sparse matrix of shape (n_samples, n_features)
+            The rows.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes)
+            The columns are in the order of `classes_`.
+        """
         check_is_fitted(self, "model_")
         if (len(X) == 0) if isinstance(X, list | tuple) else getattr(X, "shape", ())[:1] == (0,):
             return np.empty((0, len(self.classes_)))
@@ -59,9 +89,33 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
             return log_softmax(scores + np.log(self.class_prior_), axis=1)
 
     def predict_proba(self, X: Any) -> np.ndarray:
+        """Predict the probability of each class.
+
+        Parameters
+        ----------
+        X : data frame, Arrow table, array-like or sparse matrix of shape (n_samples, n_features)
+            The rows.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes)
+            The columns are in the order of `classes_`.
+        """
         return np.exp(self.predict_log_proba(X))
 
     def predict(self, X: Any) -> np.ndarray:
+        """Predict the likeliest class of each row.
+
+        Parameters
+        ----------
+        X : data frame, Arrow table, array-like or sparse matrix of shape (n_samples, n_features)
+            The rows.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            The labels.
+        """
         best = self.predict_log_proba(X).argmax(axis=1)
         return self.classes_[best]
 

@@ -1,30 +1,26 @@
 """Drawing cases parents first, and likelihood weighting (Fung and Chang 1990; Shachter and Peot 1990)."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from textbayes.errors import TextBayesError
+from textbayes.logspace import log, log_sum_exp
 from textbayes.messages import note
 from textbayes.network import evidence, graph
-from textbayes.network.factors import log, log_sum
-from textbayes.network.model import Model
+from textbayes.network.discrete_model import DiscreteModel
+from textbayes.network.posteriors import Marginals, WeightedEstimate
 
 _CELLS_A_DRAW = 2**22
 _FEW_SAMPLES = 100
 
 
-@dataclass(frozen=True)
-class WeightedEstimate:
-    marginals: dict[str, dict[str, float]]
-    effective_samples: float
-    """(sum w)^2 / sum w^2: about how many unweighted samples would be as precise."""
-    log_evidence: float
-
-
 def draw(
-    model: Model, count: int, rng: np.random.Generator, order: Iterable[int], likelihood: np.ndarray | None = None
+    model: DiscreteModel,
+    count: int,
+    rng: np.random.Generator,
+    order: Iterable[int],
+    likelihood: np.ndarray | None = None,
 ) -> tuple[np.ndarray, np.ndarray]:
     """States of shape (variables, count) for the variables in `order`, and the log weight of each case.
 
@@ -34,9 +30,12 @@ def draw(
     log_weights = np.zeros(count)
     for v in order:
         given = model.parent_numbers[v]
-        rows = np.ravel_multi_index(tuple(codes[list(given)]), model.shape(given)) if given else np.zeros(count, int)
+        parent_states = tuple(codes[list(given)])
+        rows = np.ravel_multi_index(parent_states, model.shape(given)) if given else np.zeros(count, int)
         table = model.cpts[v].reshape(-1, model.sizes[v])
-        bounds = (table if likelihood is None else table * likelihood[model.spans[v]]).cumsum(axis=1)
+        if likelihood is not None:
+            table = table * likelihood[model.spans[v]]
+        bounds = table.cumsum(axis=1)
         totals = bounds[:, -1].take(rows)
         point = (1 - rng.random(count)) * totals  # In (0, total], so a state of probability 0 is never drawn.
         for bound in bounds.T[:-1]:
@@ -46,31 +45,32 @@ def draw(
     return codes, log_weights
 
 
-def draw_in_parts(
-    model: Model, count: int, seed: int | None, order: Sequence[int], likelihood: np.ndarray | None = None
+def draw_in_batches(
+    model: DiscreteModel, count: int, seed: int | None, order: Sequence[int], likelihood: np.ndarray | None = None
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """`draw`, in parts of bounded size."""
+    """`draw`, in batches of bounded size."""
     rng, step = np.random.default_rng(seed), max(256, _CELLS_A_DRAW // len(model.sizes))
     return (draw(model, min(step, count - start), rng, order, likelihood) for start in range(0, count, step))
 
 
 def likelihood_weighting(
-    model: Model, likelihoods: np.ndarray, targets: Sequence[int], samples: int, seed: int | None
+    model: DiscreteModel, likelihoods: np.ndarray, targets: Sequence[int], samples: int, seed: int | None
 ) -> WeightedEstimate:
-    relevant = graph.reachable(model.parent_numbers, [*targets, *evidence.informed(model, likelihoods)])
+    relevant = graph.reachable(model.parent_numbers, [*targets, *evidence.with_evidence(model, likelihoods)])
     order = [v for v in model.order if v in relevant]
-    log_sums, log_total, log_squares = np.full(likelihoods.shape[1], -np.inf), -np.inf, -np.inf
-    for codes, log_weights in draw_in_parts(model, samples, seed, order, likelihoods[0]):
+    log_sums = np.full(likelihoods.shape[1], -np.inf)
+    log_total = log_squares = -np.inf
+    for codes, log_weights in draw_in_batches(model, samples, seed, order, likelihoods[0]):
         if (peak := log_weights.max()) == -np.inf:
             continue
         weights = np.exp(log_weights - peak)
         for v in targets:
             sums = np.bincount(codes[v], weights, model.sizes[v])
             log_sums[model.spans[v]] = np.logaddexp(log_sums[model.spans[v]], peak + log(sums))
-        log_total = np.logaddexp(log_total, log_sum(log_weights, 0))
-        log_squares = np.logaddexp(log_squares, log_sum(2 * log_weights, 0))
+        log_total = np.logaddexp(log_total, log_sum_exp(log_weights, 0))
+        log_squares = np.logaddexp(log_squares, log_sum_exp(2 * log_weights, 0))
     if log_total == -np.inf:
-        findings = evidence.describe(model, likelihoods[0], evidence.informed(model, likelihoods))
+        findings = evidence.describe(model, likelihoods[0], evidence.with_evidence(model, likelihoods))
         raise TextBayesError(
             f"None of {samples:,} samples agrees with the evidence ({findings}): its probability is 0 or very small. "
             "Check it, or use Gibbs sampling."
@@ -78,5 +78,5 @@ def likelihood_weighting(
     effective = float(np.exp(2 * log_total - log_squares))
     if effective < _FEW_SAMPLES:
         note(f"The weighted samples are worth only {effective:.0f} plain ones. Draw more, or use Gibbs sampling.")
-    marginals = model.by_name(np.exp(np.minimum(log_sums - log_total, 0)), targets)
+    marginals = Marginals(model.by_name(np.exp(np.minimum(log_sums - log_total, 0)), targets))
     return WeightedEstimate(marginals, effective, float(log_total - np.log(samples)))

@@ -3,21 +3,46 @@
 import functools
 import heapq
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from textbayes.network.junction import JunctionTree
+from textbayes.network.posteriors import probability_column
+from textbayes.results import ResultList, TableResult
 
 
-@dataclass(frozen=True)
-class Explanation:
+@dataclass(frozen=True, repr=False)
+class JointExplanation(TableResult):
+    """One way in which all the unobserved variables may have turned out.
+
+    Attributes
+    ----------
+    states : dict of str to str
+        A state for each variable that the evidence leaves open.
+    probability : float
+        The probability of these states together, given the evidence.
+    log_probability : float
+        Its natural logarithm, which does not underflow.
+    """
+
     states: dict[str, str]
-    """A state for each variable that the evidence leaves open."""
     probability: float
-    """Given the evidence."""
     log_probability: float
+
+    def _columns(self) -> Mapping[Any, Any]:
+        return {"variable": list(self.states), "state": list(self.states.values())}
+
+
+class JointExplanations(ResultList[JointExplanation]):
+    """A list of `JointExplanation`, the most probable first. `to_frame` gives a column for each variable."""
+
+    _key = "explanations"
+
+    def _row(self, item: JointExplanation) -> Mapping[str, Any]:
+        return {**item.states, probability_column(item.states): item.probability}
 
 
 def best_first(tree: JunctionTree, likelihoods: np.ndarray, most: int) -> Iterator[tuple[float, list[int]]]:

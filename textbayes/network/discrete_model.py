@@ -29,7 +29,7 @@ class Definition(NamedTuple):
     tables: dict[str, np.ndarray]
 
 
-class Model:
+class DiscreteModel:
     """A discrete Bayesian network, which never changes once built.
 
     `states` names the states of each variable, and `parents` the parents of those that have any. A table holds
@@ -178,7 +178,7 @@ class Model:
 
 
 def cells(shape: Iterable[int]) -> int:
-    """The size that a table is charged. A lone state counts as two, which also bounds the number of axes."""
+    """The size of a table, for limits. An axis of one state counts as two, which also bounds the number of axes."""
     return math.prod(max(size, 2) for size in shape)
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from textbayes.learners.regression.diagonal import diagonal_variances
+from textbayes.learners.regression.covariance import diagonal_variances
 from textbayes.learners.regression.observations import Observations
 
 

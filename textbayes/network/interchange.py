@@ -11,7 +11,7 @@ from textbayes import trees
 from textbayes.errors import TextBayesError
 from textbayes.files import atomic_write
 from textbayes.network import bif, xmlbif
-from textbayes.network.model import Definition, Model
+from textbayes.network.discrete_model import Definition, DiscreteModel
 
 MAX_MEGABYTES = 1024
 _GZIP = b"\x1f\x8b"
@@ -35,21 +35,21 @@ def read(path: Path) -> Definition:
         raise TextBayesError(f"line {line}: This is not UTF-8 text. Save the file as UTF-8.") from None
 
 
-def dot(model: Model) -> Iterator[str]:
+def dot(model: DiscreteModel) -> Iterator[str]:
     yield trees.dot(model.variables, [(u, v, "") for v, given in enumerate(model.parent_numbers) for u in given])
 
 
 _WRITERS = {".bif": bif.write, ".xml": xmlbif.write, ".xmlbif": xmlbif.write, ".bifxml": xmlbif.write, ".dot": dot}
 
 
-def writer_for(path: Path) -> Callable[[Model], Iterator[str]]:
+def writer_for(path: Path) -> Callable[[DiscreteModel], Iterator[str]]:
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     if suffix not in _WRITERS:
         raise TextBayesError(f"{path}: the name does not say which format to write. End it in {', '.join(_WRITERS)}.")
     return _WRITERS[suffix]
 
 
-def write(model: Model, path: Path) -> None:
+def write(model: DiscreteModel, path: Path) -> None:
     content = "".join(writer_for(path)(model)).encode()
     with atomic_write(path, "network") as file:
         file.write(gzip.compress(content, 6, mtime=0) if path.suffix.lower() == ".gz" else content)
