@@ -126,6 +126,9 @@ def test_the_commands_import_no_heavy_library(model, tmp_path):
         ["evaluate", "--folds", "2", "--group", "id", data],
         ["audit", data],
         ["inspect", str(model)],
+        ["train", data, "-o", str(tmp_path / "m.tbm"), "--method", "multinomial"],
+        ["update", str(tmp_path / "m.tbm"), data],
+        ["suggest", str(CORPORA / "tickets_unlabelled.csv"), "-n", "2"],
     ]
     script = (
         "import sys\nfrom textbayes.cli.main import main\n"

@@ -56,6 +56,7 @@ class Audit(TableResult):
 
     Examples
     --------
+    >>> import textbayes as tb
     >>> found = tb.audit(["red", "rose", "blue", "Red!"], ["warm", "warm", "cold", "cold"])
     >>> found["conflicts"]
     [{'positions': [0, 3], 'labels': ['warm', 'cold']}]

@@ -25,6 +25,7 @@ class Inspection(TableResult, dict[str, Any]):
 
     Examples
     --------
+    >>> import textbayes as tb
     >>> found = tb.inspect(tb.TextClassifier().fit(["red", "red rose", "blue"], ["warm", "warm", "cold"]))
     >>> found["documents"]
     3

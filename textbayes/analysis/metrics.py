@@ -144,6 +144,7 @@ class Evaluation(TableResult):
 
     Examples
     --------
+    >>> import textbayes as tb
     >>> model = tb.TextClassifier().fit(["red", "red rose", "blue", "blue sea"], ["warm", "warm", "cold", "cold"])
     >>> result = tb.evaluate(model, ["red sky", "blue flame"], ["warm", "warm"])
     >>> result.accuracy, result.mistakes[0].text

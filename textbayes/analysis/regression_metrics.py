@@ -58,6 +58,7 @@ class RegressionEvaluation(TableResult):
 
     Examples
     --------
+    >>> import textbayes as tb
     >>> model = tb.TextRegressor().fit(["good", "very good", "bad", "very bad"], [4, 5, 2, 1])
     >>> result = tb.evaluate(model, ["good", "bad", "unrated"], [4, 1, None])
     >>> result.documents, result.unlabelled

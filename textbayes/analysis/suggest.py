@@ -47,6 +47,7 @@ class Suggestion(_SuggestionFields, Result):
 
     Examples
     --------
+    >>> import textbayes as tb
     >>> tb.suggest(["red", "blue"], ["warm", None], n=1)[0]
     Suggestion(position=1, text='blue', guess=None, probability=None)
     """
@@ -60,6 +61,7 @@ class Suggestions(ResultList[Suggestion]):
 
     Examples
     --------
+    >>> import textbayes as tb
     >>> tb.suggest(["red", "blue"], ["warm", None], n=1).to_frame()["text"].tolist()
     ['blue']
     """

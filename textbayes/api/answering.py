@@ -88,6 +88,7 @@ def classify_files(
 
     Examples
     --------
+    >>> import textbayes as tb
     >>> model = tb.train_files("corpora/tickets_train.csv").model
     >>> tb.classify_files(model, "corpora/tickets_new.txt").to_frame().columns.tolist()
     ['text', 'label', 'probability', 'flag']
@@ -161,6 +162,7 @@ def predict_files(
 
     Examples
     --------
+    >>> import textbayes as tb
     >>> model = tb.TextRegressor().fit(["good", "very good", "bad", "very bad"], [4, 5, 2, 1])
     >>> tb.predict_files(model, "corpora/tickets_new.txt", interval=0.9).to_frame().columns.tolist()
     ['text', 'prediction', 'std', 'low', 'high', 'flag']

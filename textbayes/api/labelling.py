@@ -62,6 +62,7 @@ def suggest(
 
     Examples
     --------
+    >>> import textbayes as tb
     >>> found = tb.suggest(["red", "blue", "red", "green tea"], ["warm", "cold", None, None], n=1)
     >>> found[0].position, found[0].text
     (3, 'green tea')
@@ -115,6 +116,7 @@ def suggest_files(
 
     Examples
     --------
+    >>> import textbayes as tb
     >>> tb.suggest_files("corpora/tickets_unlabelled.csv", n=10, output="to_label.csv")
     """
     data = data_files(data)
@@ -148,6 +150,7 @@ def audit(texts: Iterable[str], labels: Iterable[Any], *, test: Iterable[str] | 
 
     Examples
     --------
+    >>> import textbayes as tb
     >>> found = tb.audit(["red", "rose", "blue", "navy"], ["warm", "warm", "cold", "cold"], test=["Blue!"])
     >>> found["overlap"]
     [{'position': 2, 'test_position': 0}]
@@ -190,6 +193,7 @@ def audit_files(
 
     Examples
     --------
+    >>> import textbayes as tb
     >>> tb.audit_files("corpora/tickets_train.csv", test="corpora/tickets_test.csv").documents
     200
     """

@@ -46,6 +46,7 @@ class TrainingResult(Result):
 
     Examples
     --------
+    >>> import textbayes as tb
     >>> result = tb.train_files("corpora/tickets_train.csv", method="complement")
     >>> result.to_dict()["documents"], len(result.model.classes_)
     (200, 5)
@@ -117,6 +118,7 @@ def train_files(
 
     Examples
     --------
+    >>> import textbayes as tb
     >>> model = tb.train_files("corpora/tickets_train.csv", output="tickets.tbm").model
     >>> model.classify(["I was charged twice"])[0].label
     'billing'
@@ -184,6 +186,7 @@ def update_files(
 
     Examples
     --------
+    >>> import textbayes as tb
     >>> model = tb.train_files("corpora/tickets_train.csv", method="multinomial").model
     >>> tb.update_files(model, "corpora/tickets_test.csv").to_dict()["added"]["documents"]
     60
@@ -216,6 +219,7 @@ def load(path: PathLike | BinaryIO) -> "TextClassifier | TextRegressor":
 
     Examples
     --------
+    >>> import textbayes as tb
     >>> tb.TextClassifier().fit(["red", "blue"], ["warm", "cold"]).save("colours.tbm")
     >>> tb.load("colours.tbm").predict(["red"]).tolist()
     ['warm']
@@ -242,6 +246,7 @@ def inspect(model: "ClassifierLike | RegressorLike", *, top: int = 10) -> Inspec
 
     Examples
     --------
+    >>> import textbayes as tb
     >>> model = tb.TextClassifier("multinomial").fit(["red", "blue"], ["warm", "cold"])
     >>> tb.inspect(model, top=1)["classes"][0]["top_words"][0]["text"]
     'blue'

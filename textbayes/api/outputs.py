@@ -25,6 +25,7 @@ class DocumentTable(TableResult):
 
     Examples
     --------
+    >>> import textbayes as tb
     >>> table = tb.suggest_files("corpora/tickets_unlabelled.csv", n=3)
     >>> len(table), len(table.to_dict()["rows"]), len(table.to_frame())
     (3, 3, 3)

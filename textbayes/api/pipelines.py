@@ -106,10 +106,10 @@ def _check_classifier(estimator: Any) -> None:
 
 
 def _row_texts(inputs: Any) -> strings.Texts:
-    """The text that stands for each input: itself, or the cells of a data frame's row."""
-    if hasattr(inputs, "itertuples"):
-        return [" ".join(map(str, row)) for row in inputs.itertuples(index=False)]
-    return strings.as_texts(inputs)
+    """The text that stands for each input: itself or, for a data frame, the strings in its row."""
+    if not hasattr(inputs, "itertuples"):
+        return strings.as_texts(inputs)
+    return [" ".join(cell for cell in row if isinstance(cell, str)) for row in inputs.itertuples(index=False)]
 
 
 def _rows(column: Any, documents: TestSet) -> Any:

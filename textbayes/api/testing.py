@@ -89,6 +89,7 @@ def evaluate(
 
     Examples
     --------
+    >>> import textbayes as tb
     >>> model = tb.TextClassifier().fit(["red", "red rose", "blue", "blue sea"], ["warm", "warm", "cold", "cold"])
     >>> tb.evaluate(model, ["red sky", "deep blue"], ["warm", "cold"]).accuracy
     1.0
@@ -178,6 +179,7 @@ def cross_validate(
 
     Examples
     --------
+    >>> import textbayes as tb
     >>> texts = ["red rose", "red wine", "red sun", "blue sea", "blue ice", "blue sky"]
     >>> tb.cross_validate(tb.TextClassifier(), texts, ["warm"] * 3 + ["cold"] * 3, folds=3).fold_accuracies
     [1.0, 1.0, 1.0]
@@ -238,6 +240,7 @@ def evaluate_files(
 
     Examples
     --------
+    >>> import textbayes as tb
     >>> model = tb.train_files("corpora/tickets_train.csv").model
     >>> tb.evaluate_files(model, "corpora/tickets_test.csv", report="tickets.html").documents
     60
@@ -308,6 +311,7 @@ def cross_validate_files(
 
     Examples
     --------
+    >>> import textbayes as tb
     >>> tb.cross_validate_files("corpora/tickets_train.csv", folds=3, method="complement").documents
     200
     """
