@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from textbayes.analysis.suggest import Suggestions as Suggestions
     from textbayes.api.answering import classify_files as classify_files
     from textbayes.api.answering import predict_files as predict_files
+    from textbayes.api.grouping import cluster_files as cluster_files
     from textbayes.api.labelling import audit as audit
     from textbayes.api.labelling import audit_files as audit_files
     from textbayes.api.labelling import suggest as suggest
@@ -28,6 +29,8 @@ if TYPE_CHECKING:
     from textbayes.api.testing import cross_validate_files as cross_validate_files
     from textbayes.api.testing import evaluate as evaluate
     from textbayes.api.testing import evaluate_files as evaluate_files
+    from textbayes.clustering.clusters import Cluster as Cluster
+    from textbayes.clustering.clusters import Clustering as Clustering
     from textbayes.clustering.clusters import cluster as cluster
     from textbayes.estimators.boosted_naive_bayes import BoostedNaiveBayes as BoostedNaiveBayes
     from textbayes.estimators.latent_space import LatentSpace as LatentSpace
@@ -38,23 +41,44 @@ if TYPE_CHECKING:
     from textbayes.estimators.text_classifier import TextClassifier as TextClassifier
     from textbayes.estimators.text_regressor import TextRegressor as TextRegressor
     from textbayes.estimators.vectorizer import TextVectorizer as TextVectorizer
+    from textbayes.learners.tan.tree import Arc as Arc
     from textbayes.network import BayesianNetwork as BayesianNetwork
+    from textbayes.network.decisions import Decision as Decision
+    from textbayes.network.most_probable import JointExplanation as JointExplanation
+    from textbayes.network.most_probable import JointExplanations as JointExplanations
+    from textbayes.network.pearl import Messages as Messages
+    from textbayes.network.posteriors import BatchMarginals as BatchMarginals
+    from textbayes.network.posteriors import GibbsEstimate as GibbsEstimate
+    from textbayes.network.posteriors import JointDistribution as JointDistribution
+    from textbayes.network.posteriors import Marginals as Marginals
+    from textbayes.network.posteriors import WeightedEstimate as WeightedEstimate
     from textbayes.priors import Beta as Beta
     from textbayes.priors import Dirichlet as Dirichlet
 
 __version__ = "0.1.0"
 
 _HOMES = {
+    "Arc": "learners.tan.tree",
     "Audit": "analysis.audit",
+    "BatchMarginals": "network.posteriors",
     "BayesianLinearRegression": "estimators.linear_regression",
     "BayesianNetwork": "network",
     "Beta": "priors",
     "BoostedNaiveBayes": "estimators.boosted_naive_bayes",
+    "Cluster": "clustering.clusters",
+    "Clustering": "clustering.clusters",
+    "Decision": "network.decisions",
     "Dirichlet": "priors",
     "DocumentTable": "api.outputs",
     "Evaluation": "analysis.metrics",
+    "GibbsEstimate": "network.posteriors",
     "Inspection": "analysis.inspection",
+    "JointDistribution": "network.posteriors",
+    "JointExplanation": "network.most_probable",
+    "JointExplanations": "network.most_probable",
     "LatentSpace": "estimators.latent_space",
+    "Marginals": "network.posteriors",
+    "Messages": "network.pearl",
     "NLTKClassifier": "estimators.nltk_classifier",
     "NaiveBayes": "estimators.naive_bayes",
     "RegressionEvaluation": "analysis.regression_metrics",
@@ -66,10 +90,12 @@ _HOMES = {
     "TextRegressor": "estimators.text_regressor",
     "TextVectorizer": "estimators.vectorizer",
     "TrainingResult": "api.modelling",
+    "WeightedEstimate": "network.posteriors",
     "audit": "api.labelling",
     "audit_files": "api.labelling",
     "classify_files": "api.answering",
     "cluster": "clustering.clusters",
+    "cluster_files": "api.grouping",
     "cross_validate": "api.testing",
     "cross_validate_files": "api.testing",
     "evaluate": "api.testing",

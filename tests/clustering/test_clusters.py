@@ -3,6 +3,7 @@ import itertools
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -291,6 +292,26 @@ def test_mirrors_of_one_snippet_stay_near_duplicates():
     snippet = "The jaguar is a large spotted cat of the Americas. It lives in rainforest and wetland. It swims well."
     mirrors = [{"title": f"Mirror number {i} here", "snippet": snippet} for i in range(12)]
     assert tb.cluster(mirrors, "jaguar").copies == {0: list(range(1, 12))}
+
+
+def test_the_result_is_short_plain_and_keeps_the_index():
+    found = tb.cluster(pd.Series([*S, "tax refund"], index=list("vwxyz")), query="bass")
+    assert found.to_frame()["cluster"].dropna().to_dict() == {"v": "guitar", "w": "guitar", "x": "lake", "y": "lake"}
+    assert json.loads(json.dumps(found.to_dict()))["other"] == [4]
+    large = tb.cluster(crawl(1200)[0])
+    assert len(repr(large)) < 80 and len(repr(large.clusters[0])) < 200
+    assert large.to_frame()["path"].tolist() == large.labels(2)
+
+
+def test_a_notebook_shows_labels_as_text():
+    html = tb.cluster(["x < y & z"] * 3 + S)._repr_html_()
+    assert "x &lt; y &amp; z" in html
+
+
+def test_files_give_what_their_contents_give(tmp_path):
+    found = tb.cluster_files(CORPORA / "jaguar.json", "jaguar", output=tmp_path / "rows.csv")
+    assert found.to_dict() == tb.cluster(JAGUAR, "jaguar").to_dict()
+    assert pd.read_csv(tmp_path / "rows.csv")["cluster"].fillna("").tolist() == [x or "" for x in found.labels()]
 
 
 def test_ambient(data):

@@ -1,18 +1,25 @@
 """Search results or pages in, named groups out."""
 
-import os
 import re
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from textbayes.clustering.directory import SHORT_LIST, Collection, Group
 from textbayes.clustering.search_results import Results
+from textbayes.clustering.tsne import flatten
 from textbayes.datasets.pages import is_page
 from textbayes.errors import TextBayesError, whole_number
+from textbayes.files import PathLike
 from textbayes.messages import note, progress
-from textbayes.sparse import ranges
+from textbayes.reports.cluster_report import clusters_text, save_cluster_page
+from textbayes.results import Result, TableResult, html_table, index_of
+from textbayes.sparse import bounds_of, ranges
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 MOST_CLUSTERS = 1000
 MOST_LEVELS = 6
@@ -20,33 +27,75 @@ MOST_LEVELS = 6
 _WEB_ADDRESS = re.compile(r"^(https?://|www\.)|\.x?html?$", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
-class Cluster:
+@dataclass(frozen=True, repr=False)
+class Cluster(Result):
+    """One named group of results.
+
+    Attributes
+    ----------
+    label : str
+        Its name.
+    members : list of int
+        The input positions of its results, rising, with their copies and the members of its subcategories.
+    phrases : list of str
+        Further phrases that are typical of it.
+    children : list of Cluster
+        Its subcategories, the best first. A member may be in none of them.
+    """
+
     label: str
     members: list[int]
-    """Rising input positions, copies and the members of subcategories included."""
     phrases: list[str]
-    """Further phrases that are typical of the cluster."""
     children: list["Cluster"]
-    """Subcategories, best first. A member may be in none of them."""
 
 
-@dataclass(frozen=True, eq=False)
-class Clustering:
+@dataclass(frozen=True, eq=False, repr=False)
+class Clustering(TableResult):
+    """Results in named groups.
+
+    `print` lists the groups as the command does, and `to_dict` gives what it prints with `--json`. `to_frame` has a
+    row for each result, with its `title`, `snippet`, `url` and `cluster`, and a `path` if there are subcategories.
+
+    Attributes
+    ----------
+    clusters : list of Cluster
+        The groups. Large and tight ones come first.
+    other : list of int
+        The positions of the results that fit nowhere.
+    copies : dict of int to list of int
+        From the position of a result to those of its later near-duplicates.
+    query : str or None
+        The query that was given, or that a search engine's response states.
+    language : str
+        The language of the stop words and stems.
+    results : object
+        What was read: the lists `titles`, `snippets` and `urls`, which the method `texts` joins.
+    points : ndarray of shape (n_results, n_directions)
+        The coordinates of each result in the latent space.
+    """
+
     clusters: list[Cluster]
-    """Best first."""
     other: list[int]
-    """The positions of results that fit nowhere."""
     copies: dict[int, list[int]]
-    """From the position of a result to those of its later near-duplicates."""
     query: str | None
     language: str
-    results: Results = field(repr=False)
-    points: np.ndarray = field(repr=False)
-    """Each result's coordinates in the latent space."""
+    results: Results
+    points: np.ndarray
+    _index: "pd.Index | None" = None
 
     def labels(self, depth: int = 1) -> list[str | None]:
-        """Each result's cluster, or None. With a greater `depth` it is a path, such as "cars / engine"."""
+        """Return the name of each result's cluster.
+
+        Parameters
+        ----------
+        depth : int, default=1
+            With more than 1, a label is a path of up to so many categories, such as "cars / engine".
+
+        Returns
+        -------
+        list of str or None
+            One for each result, in the order of the input. It is None for a result that fits nowhere.
+        """
         labels: list[str | None] = [None] * len(self.results)
         level = [(cluster.label, cluster) for cluster in self.clusters]
         for _ in range(depth):
@@ -56,8 +105,16 @@ class Clustering:
             level = [(f"{path} / {child.label}", child) for path, cluster in level for child in cluster.children]
         return labels
 
-    def save(self, path: str | os.PathLike[str], depth: int = 1) -> None:
-        """Write a classifier that files new pages under `labels(depth)`, for `load` and `textbayes classify`."""
+    def save(self, path: PathLike, depth: int = 1) -> None:
+        """Train a classifier that files new pages under the clusters, and write it for `load` and `textbayes classify`.
+
+        Parameters
+        ----------
+        path : str or path-like
+            The model file to write.
+        depth : int, default=1
+            With more than 1, a label is a path of up to so many categories, such as "cars / engine".
+        """
         from textbayes.models import model_file
         from textbayes.models.options import Options
         from textbayes.training.train import train
@@ -68,6 +125,50 @@ class Clustering:
         texts = [text for text, label in zip(self.results.texts(), labels, strict=True) if label]
         model_file.save(train(texts, list(filter(None, labels)), Options()), path)
 
+    def save_report(self, path: PathLike) -> None:
+        """Write a self-contained HTML page with the groups, a filter box and a map.
+
+        Parameters
+        ----------
+        path : str or path-like
+            The file to write. Only an earlier report is replaced.
+        """
+        save_cluster_page(path, self.to_dict(), self.results, lambda shown, gap: flatten(self.points[shown], gap))
+
+    def __str__(self) -> str:
+        return clusters_text(self.to_dict(), self.results)
+
+    def _repr_html_(self) -> str:
+        columns = {
+            "cluster": [cluster.label for cluster in self.clusters],
+            "results": [len(cluster.members) for cluster in self.clusters],
+            "phrases": [cluster.phrases for cluster in self.clusters],
+            "subcategories": [[child.label for child in cluster.children] for cluster in self.clusters],
+        }
+        return html_table(repr(self), columns)
+
+    def _contents(self) -> Mapping[str, Any]:
+        return {
+            "query": self.query,
+            "language": self.language,
+            "clusters": self.clusters,
+            "other": self.other,
+            "copies": [[first, *rest] for first, rest in self.copies.items()],
+        }
+
+    def _headline(self) -> Mapping[str, Any]:
+        return {"results": len(self.results), "clusters": len(self.clusters), "other": len(self.other)}
+
+    def _columns(self) -> Mapping[str, Any]:
+        results = self.results
+        columns = {"title": results.titles, "snippet": results.snippets, "url": results.urls, "cluster": self.labels()}
+        if any(cluster.children for cluster in self.clusters):
+            columns["path"] = self.labels(MOST_LEVELS)
+        return columns
+
+    def _row_labels(self) -> "pd.Index | None":
+        return self._index
+
 
 def cluster(
     results: Any,
@@ -77,42 +178,80 @@ def cluster(
     depth: int | None = None,
     language: str | None = None,
 ) -> Clustering:
-    """Put search results or pages into named groups. The same results in any order give the same groups.
+    """Put search results, pages or texts into named groups. The same results in any order give the same groups.
 
-    `results` are strings, HTML pages, mappings with a title, snippet and url, a data frame, or a search engine's
-    parsed response. The words of `query` are discounted. `clusters` is how many groups to make, where it should not
-    be found. `depth` is the levels of categories: 2 for over 250 results without `clusters`, and otherwise 1.
-    `language` chooses stop words and stems, where it should not be told from the text.
+    Parameters
+    ----------
+    results : iterable, data frame or mapping
+        Strings, HTML pages, mappings with a title, snippet and url, a data frame, or a search engine's parsed response.
+    query : str, default=None
+        What was searched for. Its words are discounted. By default it is the query that a response states, or else the
+        words that nearly all results have.
+    clusters : int, default=None
+        The most groups to make. By default their number is found.
+    depth : int, default=None
+        The levels of categories. By default it is 2 for over 250 results without `clusters`, and otherwise 1.
+    language : str, default=None
+        The language of stop words and stems. By default it is detected.
+
+    Returns
+    -------
+    Clustering
+        The groups.
+
+    Examples
+    --------
+    >>> import textbayes as tb
+    >>> found = tb.cluster(["bass guitar amp", "bass guitar strings", "bass lake boat", "bass lake fishing"], "bass")
+    >>> found
+    Clustering(results=4, clusters=2, other=0)
+    >>> found.labels()
+    ['guitar', 'guitar', 'lake', 'lake']
     """
     _check_number("clusters", clusters, MOST_CLUSTERS)
     _check_number("depth", depth, MOST_LEVELS)
     if not isinstance(query, str | None):
         raise TextBayesError(f"query is the text that was searched for, not {query!r}.")
-    are_pages = _are_pages(results)
+    index, are_pages = index_of(results), _are_pages(results)
     results = Results.of(results)
     query = results.query if query is None else query
+
     progress("Finding terms and copies")
     from_web = bool(query) or are_pages or _have_web_addresses(results)
     collection = Collection.of(results.texts(), query or "", language, from_web)
-    row_of, language = collection.row_of_input, collection.language
+
     progress("Grouping")
-    depth = depth or (1 if clusters or len(collection.texts) <= SHORT_LIST else 2)
+    if depth is None:
+        depth = 1 if clusters or len(collection.texts) <= SHORT_LIST else 2
     groups, points = collection.directory(clusters and int(clusters), depth)
     if clusters and len(groups) < clusters:
         note(f"Made {len(groups)} of the {clusters} clusters: the results differ in no more ways than that.")
 
-    positions, bounds = np.argsort(row_of, kind="stable"), np.r_[0, np.cumsum(collection.n_copies)]
+    found, other, copies = _by_input_position(groups, collection)
+    points = points[collection.row_of_input]
+    return Clustering(found, other, copies, query, collection.language, results, points, index)
+
+
+def _by_input_position(
+    groups: list[Group], collection: Collection
+) -> tuple[list[Cluster], list[int], dict[int, list[int]]]:
+    """The clusters, the results in none of them, and the near-duplicates, with each row replaced by its copies."""
+    positions = np.argsort(collection.row_of_input, kind="stable")
+    bounds = bounds_of(collection.n_copies)
 
     def described(group: Group) -> Cluster:
-        members = np.sort(positions[ranges(bounds[group.rows], bounds[group.rows + 1])[0]]).tolist()
-        return Cluster(group.phrases[0], members, group.phrases[1:], list(map(described, group.children)))
+        members, _ = ranges(bounds[group.rows], bounds[group.rows + 1])
+        label, *phrases = group.phrases
+        return Cluster(label, np.sort(positions[members]).tolist(), phrases, list(map(described, group.children)))
 
-    placed = np.zeros(len(collection.texts), bool)
+    assigned = np.zeros(len(collection.texts), bool)
     for group in groups:
-        placed[group.rows] = True
-    sets = sorted(positions[bounds[row] : bounds[row + 1]].tolist() for row in np.flatnonzero(collection.n_copies > 1))
-    other, copies = np.flatnonzero(~placed[row_of]).tolist(), {first: rest for first, *rest in sets}
-    return Clustering(list(map(described, groups)), other, copies, query, language, results, points[row_of])
+        assigned[group.rows] = True
+    other = np.flatnonzero(~assigned[collection.row_of_input]).tolist()
+
+    copied_rows = np.flatnonzero(collection.n_copies > 1)
+    sets = sorted(positions[bounds[row] : bounds[row + 1]].tolist() for row in copied_rows)
+    return list(map(described, groups)), other, {first: rest for first, *rest in sets}
 
 
 def _are_pages(values: object) -> bool:

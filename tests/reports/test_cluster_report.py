@@ -5,7 +5,7 @@ import pytest
 
 import textbayes as tb
 from tests.tickets import CORPORA
-from textbayes.reports.cluster_page import _names, cluster_page
+from textbayes.reports.cluster_report import _names
 
 JAGUAR = json.loads((CORPORA / "jaguar.json").read_text())
 
@@ -13,7 +13,7 @@ JAGUAR = json.loads((CORPORA / "jaguar.json").read_text())
 @pytest.fixture
 def show(browser, tmp_path):
     def open_page(found):
-        (tmp_path / "page.html").write_text(cluster_page(found), encoding="utf-8")
+        found.save_report(tmp_path / "page.html")
         browser.open(tmp_path / "page.html")
         return browser
 
