@@ -146,7 +146,7 @@ def text():
     def row(name):
         train, test = corpus(name, "train"), corpus(name, "test")
         base, boosted, tan = (tb.TextClassifier(method).fit(*train) for method in ("multinomial", "boosted", "tan"))
-        rounds, size = boosted.model_.summary["chosen"]["rounds"], tan.model_.summary["chosen"]["words"]
+        rounds, size = boosted.model_.training.chosen["rounds"], tan.model_.training.chosen["words"]
         vectorizer, peer = samme(*train)
         first, *_, last = [*peer.staged_score(vectorizer.transform(test[0]), test[1])] * 2
         ours = *judged(base, *test), *judged(boosted, *test), rounds, *judged(tan, *test), size

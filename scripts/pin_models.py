@@ -11,7 +11,7 @@ import numpy as np
 from harness import TEXTBOOK
 
 import textbayes as tb
-from textbayes.models.model_file import FORMAT
+from textbayes.models.schema import FORMAT
 
 ROOT = Path(__file__).parent.parent
 QUERIES = [

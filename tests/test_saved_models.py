@@ -1,6 +1,7 @@
 """Models saved by earlier releases open, whole, and predict as they did."""
 
 import dataclasses
+import io
 import json
 import re
 import zipfile
@@ -11,7 +12,7 @@ import numpy as np
 import pytest
 
 import textbayes as tb
-from textbayes.models.model_file import FORMAT, PARTS
+from textbayes.models.schema import FORMAT, PARTS
 
 SAVED = Path(__file__).parent / "saved"
 
@@ -60,6 +61,20 @@ def test_every_part_of_the_current_format_is_pinned():
 
 @pytest.mark.parametrize("name", PARTS)
 def test_the_manual_lists_the_fields_of_every_part(name):
-    module, _, attribute = PARTS[name].rpartition(".")
-    fields = [f.name for f in dataclasses.fields(getattr(import_module(f"textbayes.{module}"), attribute)) if f.init]
-    assert f"| `{name}` | {', '.join(fields)} |" in (SAVED.parents[1] / "docs/model-format.md").read_text("utf-8")
+    manual = (SAVED.parents[1] / "docs/model-format.md").read_text("utf-8")
+    assert f"| `{name}` | {', '.join(PARTS[name].fields)} |" in manual
+
+
+@pytest.mark.parametrize("name", PARTS)
+def test_the_schema_has_every_field_that_a_part_is_built_from(name):
+    module, _, attribute = PARTS[name].home.rpartition(".")
+    built = getattr(import_module(f"textbayes.{module}"), attribute)
+    assert {field.name for field in dataclasses.fields(built) if field.init} == set(PARTS[name].fields)
+
+
+@pytest.mark.parametrize("path", sorted(SAVED.glob("format-1/*.tbm")), ids=lambda path: path.stem)
+def test_an_older_model_is_saved_again_whole(path):
+    old, file = tb.load(path), io.BytesIO()
+    old.save(file)
+    new = tb.load(io.BytesIO(file.getvalue()))
+    assert tb.inspect(new) == tb.inspect(old) and new.get_params() == old.get_params()

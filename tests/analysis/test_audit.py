@@ -3,7 +3,7 @@ import pytest
 
 import textbayes as tb
 from tests.tickets import topical
-from textbayes.learners import sample
+from textbayes.learners import holdout
 
 
 def clean(documents=300):
@@ -30,7 +30,7 @@ def test_flipped_labels_are_the_top_suspects():
 
 
 def test_every_label_is_checked_when_training_holds_out_only_a_sample(monkeypatch):
-    monkeypatch.setattr(sample, "MOST_HELD_OUT_SCORES", 1)
+    monkeypatch.setattr(holdout, "MOST_HELD_OUT_SCORES", 1)
     texts, labels = clean(3000)
     flipped = range(0, 3000, 150)
     for row in flipped:

@@ -3,24 +3,8 @@ import pytest
 
 import textbayes as tb
 from tests.tickets import topical
-from textbayes.analysis.cross_validation import assign_folds
 
 QUICK = tb.TextClassifier("multinomial", ngrams=1)
-
-
-def test_folds_share_the_classes_evenly():
-    labels = np.repeat([0, 1, 2], [50, 21, 4])
-    folds = assign_folds(np.random.default_rng(0).permutation(75), labels, 4)
-    counts = np.array([np.bincount(folds[labels == c], minlength=4) for c in range(3)])
-    assert np.ptp(counts, axis=1).max() <= 1 and np.ptp(counts.sum(axis=0)) <= 1
-
-
-def test_groups_and_copies_stay_together():
-    rng = np.random.default_rng(0)
-    prints, labels, groups = rng.integers(100, size=300), rng.integers(3, size=300), rng.integers(-1, 12, size=300)
-    assert len(set(zip(prints, assign_folds(prints, labels, 5), strict=True))) == len(set(prints))
-    folds = assign_folds(prints, labels, 5, groups)[groups >= 0]
-    assert len(set(zip(groups[groups >= 0], folds, strict=True))) == 12 and len(set(folds)) == 5
 
 
 @pytest.mark.parametrize("groups", [None, np.arange(600) // 7])

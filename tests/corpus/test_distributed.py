@@ -45,7 +45,7 @@ def shards(tmp_path):
 def assert_same(model, settings, texts=TEXTS, labels=LABELS, weights=None):
     local = tb.TextClassifier(**settings).fit(texts, labels, weights)
     assert np.allclose(model.predict_proba(QUERIES), local.predict_proba(QUERIES), atol=1e-4)
-    assert model.model_.summary["class_sizes"] == local.model_.summary["class_sizes"]
+    assert model.model_.training.class_sizes == local.model_.training.class_sizes
     return local
 
 
@@ -149,3 +149,25 @@ def test_without_dask_the_option_says_what_to_install(shards, run, tmp_path, mon
     monkeypatch.setitem(sys.modules, "distributed", None)
     result = run("train", shards, "-o", tmp_path / "m.tbm", "--scheduler", "tcp://127.0.0.1:1")
     assert result.exit_code == 2 and "textbayes[dask]" in result.stderr
+
+
+@pytest.mark.parametrize("reorder", ["merge", "shuffle", "parquet"])
+def test_texts_keep_their_labels_when_dask_reorders_or_fuses_partitions(reorder, tmp_path):
+    table = pd.DataFrame({"id": range(2000), "text": TEXTS, "label": LABELS, "weight": 1.0 + np.arange(2000) % 3})
+    frame = dask.dataframe.from_pandas(table, npartitions=8)
+    with dask.config.set({"scheduler": "threads", "dataframe.shuffle.method": "disk"}):
+        if reorder == "merge":
+            others = dask.dataframe.from_pandas(
+                table.drop(columns="text").sample(frac=1, random_state=0), npartitions=8
+            )
+            frame = frame[["id", "text"]].merge(others, on="id")
+        elif reorder == "shuffle":
+            frame = frame.shuffle("id")
+        else:
+            frame.to_parquet(tmp_path / "parts")
+            frame = dask.dataframe.read_parquet(tmp_path / "parts")
+        model = tb.TextClassifier(**TEXTBOOK).fit(frame.text.str.lower(), frame.label, frame.weight)
+        if reorder != "parquet":
+            with pytest.raises(tb.TextBayesError, match="shuffled apart"):
+                tb.TextClassifier().fit(frame.text.to_bag(), frame.label.to_dask_array())
+    assert_same(model, TEXTBOOK, weights=table.weight)

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from textbayes.corpus import reservoir
-from textbayes.corpus.documents import DOCUMENT_BYTES, Documents
+from textbayes.corpus.documents import OVERHEAD_BYTES, Documents
 from textbayes.corpus.executors import fold
 from textbayes.corpus.reservoir import Reservoir
 
@@ -22,7 +22,7 @@ def plain_sample(rows):
     for key, label in sorted(longest, key=lambda pair: (pair[0], pair[1] or "")):
         if used[label is None] < BOUND or ranks[label] < LEAST:
             kept[key, label] = sum(row[:2] == (key, label) for row in rows), longest[key, label]
-        used[label is None] += longest[key, label] + DOCUMENT_BYTES
+        used[label is None] += longest[key, label] + OVERHEAD_BYTES
         ranks[label] += 1
     return kept
 

@@ -4,6 +4,7 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -14,6 +15,9 @@ import textbayes as tb
 from tests.large import TEXTBOOK, make_corpus, make_echoes, make_topics, shrink, write_csv
 from textbayes.corpus import executors as batches
 from textbayes.corpus import reservoir, survey
+from textbayes.learners.em.settings import DEFAULTS
+from textbayes.training import train
+from textbayes.training.methods import plan_for
 
 TEXTS, LABELS = make_corpus(2000)
 QUERIES, TRUTH = make_corpus(600, seed=1)
@@ -73,7 +77,7 @@ def test_boosting_a_large_file_beats_its_first_round_on_new_texts(run, tmp_path)
 
 
 def test_tan_grows_the_tree_of_all_the_documents(monkeypatch):
-    monkeypatch.setattr("textbayes.training.tan_batches._MOST_PAIRS", 1000)
+    monkeypatch.setattr("textbayes.learners.tan.presence._MOST_PAIRS", 1000)
     labels = [None if d % 50 == 0 else label for d, label in enumerate(LABELS)]
     model = tb.TextClassifier("tan", max_features=30, calibrate=False)
     arcs, probabilities = model.fit(TEXTS, labels).arcs(), model.predict_proba(QUERIES)
@@ -116,7 +120,7 @@ def test_the_textbook_model_reads_a_file_again_if_it_has_unlabelled_rows(run, tm
     labels = [*LABELS[:1900], *[""] * 100]
     run("train", write_csv(tmp_path / "a.csv", TEXTS, labels), "-o", tmp_path / "m.tbm", *flags(TEXTBOOK))
     model, expected = tb.load(tmp_path / "m.tbm"), tb.TextClassifier(**TEXTBOOK).fit(TEXTS, labels)
-    assert model.model_.summary["unlabelled"] == 100
+    assert model.model_.training.unlabelled == 100
     assert np.allclose(model.predict_proba(QUERIES), expected.predict_proba(QUERIES))
 
 
@@ -124,7 +128,7 @@ def test_the_default_em_gains_from_documents_beyond_the_sample(monkeypatch):
     (texts, labels), (queries, truth) = make_topics(4000), make_topics(1000, seed=1)
     labels = labels[:30] + [None] * 3970
     accuracy = tb.TextClassifier().fit(texts, labels).score(queries, truth)
-    monkeypatch.setattr("textbayes.training.em_runs.PASSES", 0)
+    monkeypatch.setattr(train, "plan_for", lambda o: replace(plan_for(o), em_settings=replace(DEFAULTS, passes=0)))
     assert accuracy > tb.TextClassifier().fit(texts, labels).score(queries, truth) + 0.02
 
 

@@ -125,7 +125,7 @@ def test_the_file_holds_no_document(tmp_path):
     [
         lambda line: {"weights": line.weights[1:]},
         lambda line: {"weights": line.weights * np.nan},
-        lambda line: {"doubts": -line.doubts},
+        lambda line: {"weight_variances": -line.weight_variances},
         lambda line: {"noise": -1.0},
         lambda line: {"enough": 0.0},
         lambda line: {"level": "5"},
@@ -134,7 +134,7 @@ def test_the_file_holds_no_document(tmp_path):
         lambda line: {
             "weighting": dataclasses.replace(line.weighting, scale=line.weighting.scale[:1]),
             "weights": np.ones(3),
-            "doubts": np.ones(3),
+            "weight_variances": np.ones(3),
         },
     ],
 )
@@ -148,7 +148,7 @@ def test_a_damaged_file_is_refused(model, tmp_path, damage):
 def test_missing_targets_and_zero_weights_leave_documents_out(model, caplog):
     more = tb.TextRegressor().fit([*TEXTS, "a", "b", "c"], [*TARGETS, None, np.nan, Decimal(99)], [1] * 402 + [0])
     assert_array_equal(more.predict(NEW), model.predict(NEW))
-    assert "Left out 2 of the 403" in caplog.text
+    assert "Left out 2 of the 402" in caplog.text
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,8 @@ from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 
 from textbayes.learners.boosting import _best_step, boost, counts_learner, states_learner
+from textbayes.learners.examples import Examples
 from textbayes.learners.naive_bayes import Multinomial
-from textbayes.learners.sample import Sample
 from textbayes.learners.tan.categorical import one_hot
 from textbayes.sparse import Rows
 
@@ -13,7 +13,7 @@ SIZES = np.array([2, 3, 4])
 
 
 def sample_of(rows, labels, fingerprints):
-    return Sample(rows, labels, np.ones(len(labels)), fingerprints, labels.max() + 1, np.ones(rows.width, bool))
+    return Examples.of(rows, labels, np.ones(len(labels)), labels.max() + 1, fingerprints)
 
 
 def of_counts(rng):
@@ -34,7 +34,10 @@ def test_left_out_scores_equal_refitting_without_the_example_and_its_copies(make
     rng = np.random.default_rng(0)
     sample, learn = make(rng)
     weights = rng.random(30) * (np.arange(30) % 7 > 0)
-    refitted = [learn(weights * (sample.fingerprints != text))[0].scores(sample.counts) for text in sample.fingerprints]
+    refitted = [
+        learn(weights * (sample.holdout.fingerprints != text))[0].scores(sample.counts)
+        for text in sample.holdout.fingerprints
+    ]
     assert learn(weights)[1] == pytest.approx(np.array(refitted)[np.arange(30), np.arange(30)])
 
 

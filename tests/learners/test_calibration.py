@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from scipy.special import softmax
 
-from textbayes.learners.calibration import blend, log_shares
+from textbayes.learners.calibration import blend, log_proportions
 
-EVEN = log_shares(np.ones(2))
+EVEN = log_proportions(np.ones(2))
 
 
 @pytest.mark.parametrize("size", [1, 1e6])
@@ -18,7 +18,7 @@ def test_true_weights_and_biases_are_recovered():
     rng = np.random.default_rng(0)
     views = rng.normal(size=(3, 20_000, 4)) * np.array([1, 100, 1])[:, None, None]
     truth = softmax(1.5 * views[0] + 0.005 * views[1] + [1, 0, 0, -1], axis=1)
-    found = blend(list(views), rng.multinomial(1, truth).argmax(axis=1), log_shares(np.ones(4)))
+    found = blend(list(views), rng.multinomial(1, truth).argmax(axis=1), log_proportions(np.ones(4)))
     assert np.abs(found.calibration.probabilities(found.scores) - truth).mean() < 0.01
 
 

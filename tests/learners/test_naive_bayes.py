@@ -3,8 +3,8 @@ import pytest
 from scipy.special import softmax
 from sklearn.naive_bayes import BernoulliNB, ComplementNB, MultinomialNB
 
+from textbayes.learners.examples import Examples
 from textbayes.learners.naive_bayes import VARIANTS, Multinomial
-from textbayes.learners.sample import Sample
 from textbayes.learners.weights import WeightTable
 from textbayes.sparse import Rows
 
@@ -29,7 +29,7 @@ def likelihoods(variant, counts, labels, weights, queries, alpha):
 def test_scores_and_left_out_scores_match_refitting_scikit_learn(variant, seed):
     counts, labels, weights = data(seed, variant == "bernoulli")
     alpha = np.linspace(0.1, 2, 12) if seed % 2 and variant != "bernoulli" else np.array([0.3])
-    sample = Sample.of_matrix(Rows.of(counts), labels, weights, 3)
+    sample = Examples.of_matrix(Rows.of(counts), labels, weights, 3)
     weighting = sample.weighting("counts")
     model = VARIANTS[variant](sample.sums(weighting), alpha)
     peer_alpha = alpha if len(alpha) > 1 else alpha[0]
@@ -45,7 +45,7 @@ def test_scores_and_left_out_scores_match_refitting_scikit_learn(variant, seed):
 
 
 def test_relative_smoothing_gives_each_class_pseudo_counts_in_proportion_to_its_size():
-    sample = Sample.of_matrix(Rows.of([[3, 3, 0], [0, 1, 1]]), np.array([0, 1]), np.ones(2), 2)
+    sample = Examples.of_matrix(Rows.of([[3, 3, 0], [0, 1, 1]]), np.array([0, 1]), np.ones(2), 2)
     table = Multinomial(sample.sums(sample.weighting("counts")), np.array([1.0]), True).table
     theta = np.array([[4.5, 4.5, 1.5], [0.5, 1.5, 1.5]]) / [[10.5], [3.5]]
     assert softmax(table.cells.dense() + table.base, axis=1) == pytest.approx(theta.T / theta.sum(axis=0)[:, None])

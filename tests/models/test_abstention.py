@@ -7,7 +7,8 @@ from scipy.stats import beta
 import textbayes as tb
 from tests.tickets import corpus_b, fitted, topical
 from textbayes.models.abstention import CREDIBILITY, thresholds
-from textbayes.models.classifier import Evidence
+from textbayes.models.evidence import Evidence
+from textbayes.models.options import Settings
 
 
 @pytest.mark.parametrize("precision", [0.6, 0.9, 0.97])
@@ -49,7 +50,9 @@ def test_it_reaches_the_precision_and_still_answers():
 def test_a_prior_that_makes_a_class_rare_raises_its_bar():
     labels = ["a", "b"] * 1000
     model = tb.TextClassifier("multinomial").fit(topical(labels, 0, 0.15), labels).model_
-    skewed = replace(model, prior=np.log([0.02, 0.98]), summary=model.summary | {"options": {"class_prior": [1, 49]}})
+    skewed = replace(
+        model, head=replace(model.head, prior=np.log([0.02, 0.98])), settings=Settings({"class_prior": [1, 49]})
+    )
     assert thresholds(skewed, 0.9)[0] > thresholds(model, 0.9)[0]
 
 

@@ -7,11 +7,12 @@ from hypothesis import strategies as st
 
 import textbayes as tb
 from tests.tickets import corpus_b, fitted, tickets
-from textbayes.models.explanation import Term, highlight, terms_text
+from textbayes.models.explanation import highlight
+from textbayes.models.reasons import Term, terms_text
 from textbayes.text.occurrences import occurrences
 from textbayes.text.tokens import Tokenizer
 from textbayes.text.vocabulary import Vocabulary
-from textbayes.training.train import METHODS
+from textbayes.training.methods import METHODS
 
 ODD = [
     "",

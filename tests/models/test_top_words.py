@@ -3,7 +3,7 @@ import math
 import pytest
 
 from tests.tickets import corpus_b, fitted
-from textbayes.training.train import METHODS
+from textbayes.training.methods import METHODS
 
 
 def test_a_word_that_only_one_class_has_comes_first():

@@ -7,8 +7,7 @@ import pytest
 import textbayes as tb
 from tests.topics import first_labels, topic_corpus
 from textbayes.training import em_features as features
-from textbayes.training import em_runs as readings
-from textbayes.training import few_labels as semisupervised
+from textbayes.training import em_runs, few_labels
 
 WORDS = {"char_ngrams": None}  # Pieces of the made-up words would give their class away.
 TEXTS, LABELS = topic_corpus([120] * 4)
@@ -20,7 +19,7 @@ def fitted(texts, labels, **settings):
 
 
 def report(model):
-    return model.model_.summary["chosen"]["em"]
+    return model.model_.training.chosen["em"]
 
 
 def test_one_label_a_class_is_enough_and_its_accuracy_is_unknown():
@@ -77,7 +76,7 @@ def test_150_classes():
 
 def test_a_few_empty_cells_among_many_labels_run_no_em():
     model = fitted(TEXTS, first_labels(LABELS, 118))
-    assert report(model) == {"kind": "off"}
+    assert report(model)["kind"] == "off"
     assert model.score(*TEST) > 0.95
 
 
@@ -97,7 +96,7 @@ def test_the_order_of_the_documents_does_not_matter():
 
 
 def test_a_pool_past_the_budgets_is_still_learned_from(monkeypatch):
-    monkeypatch.setattr(readings, "_MOST_SEARCHED", 3000)
+    monkeypatch.setattr(em_runs, "_MOST_SEARCHED", 3000)
     monkeypatch.setattr(features, "MOST_WEIGHTS", 1)
     assert fitted(TEXTS, first_labels(LABELS, 3), ngrams=3).score(*TEST) > 0.95
 
@@ -111,8 +110,8 @@ def test_every_method_gains_and_is_saved_and_explained_exactly(method, tmp_path)
     model.save(tmp_path / "few.tbm")
     assert np.array_equal(tb.load(tmp_path / "few.tbm").predict_proba(TEST[0]), model.predict_proba(TEST[0]))
     counts = model.model_.vocabulary.count(["", *TEST[0][:5]])
-    scores, direction = model.model_.scores(counts), np.tile([1.0, -1, 0, 0], (6, 1))
-    parts = sum(view.contributions(counts, direction) for view in model.model_.views)
+    scores, direction = model.model_.scores("words", counts), np.tile([1.0, -1, 0, 0], (6, 1))
+    parts = sum(view.contributions(counts, direction) for view in model.model_.views["words"])
     assert counts.with_values(parts).row_sums() == pytest.approx((scores - scores[0]) @ direction[0])
 
 
@@ -159,8 +158,8 @@ def test_sample_weights_of_any_size(heavy):
 
 
 def test_past_the_limit_em_is_skipped_or_refused(monkeypatch):
-    monkeypatch.setattr(semisupervised, "MOST_SHARES", 10)
-    assert report(fitted(TEXTS, first_labels(LABELS, 3))) == {"kind": "off"}
+    monkeypatch.setattr(few_labels, "MOST_RESPONSIBILITIES", 10)
+    assert report(fitted(TEXTS, first_labels(LABELS, 3)))["kind"] == "off"
     with pytest.raises(tb.TextBayesError, match="the limit is 20"):
         fitted(TEXTS, first_labels(LABELS, 3), em="guarded")
 

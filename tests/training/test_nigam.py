@@ -15,13 +15,13 @@ def test_one_step_by_hand_and_a_label_of_minus_one_stays_a_class(first):
     model = tb.TextClassifier(**TEXTBOOK, em_rounds=1)
     model.fit(["red red blue", "red", "blue green", "red"], [first, first, last, None])
     assert model.classes_.tolist() == [first, last]
-    empty, red = model.model_.scores(model.model_.vocabulary.count(["", "red"]))
+    empty, red = model.model_.scores("words", model.model_.vocabulary.count(["", "red"]))
     assert np.exp(red - empty)[0] == pytest.approx(76 / 123)
 
 
 def test_the_textbook_model_learns_from_unlabelled_documents_by_basic_em():
     model = tb.TextClassifier(**TEXTBOOK).fit(TEXTS, first_labels(LABELS, 1))
-    assert model.model_.summary["chosen"]["em"]["kind"] == "basic"
+    assert model.model_.training.chosen["em"]["kind"] == "basic"
     assert model.score(*topic_corpus([30] * 3, seed=1, length=20, own=0.7)) > 0.95
 
 
@@ -31,7 +31,7 @@ def test_each_kind_learns_and_is_saved_and_explained(settings, tmp_path):
     model.save(tmp_path / "em.tbm")
     assert model.score(TEXTS, LABELS) > 0.9
     assert np.array_equal(tb.load(tmp_path / "em.tbm").predict_proba(TEXTS), model.predict_proba(TEXTS))
-    (view,), counts = model.model_.views, model.model_.vocabulary.count(["", *TEXTS[::40]])
+    (view,), counts = model.model_.views["words"], model.model_.vocabulary.count(["", *TEXTS[::40]])
     scores, direction = view.scores(counts), np.tile([1.0, -1, 0], (len(counts), 1))
     sums = counts.with_values(view.contributions(counts, direction)).row_sums()
     assert sums == pytest.approx((scores - scores[0]) @ direction[0])

@@ -54,7 +54,7 @@ def test_updating_a_saved_textbook_model_equals_fit(change, tmp_path):
         model = reloaded(model, tmp_path).partial_fit(texts[part], labels[part], sample_weight=weights[part])
     whole = tb.TextClassifier(**TEXTBOOK | change).fit(texts, labels, weights)
     assert np.allclose(model.predict_proba(QUERIES), whole.predict_proba(QUERIES), atol=1e-9)
-    assert model.model_.summary == whole.model_.summary and model.classes_.dtype == labels.dtype
+    assert model.model_.training == whole.model_.training and model.classes_.dtype == labels.dtype
 
 
 def test_a_small_stream_is_tuned_as_a_whole():
@@ -68,13 +68,13 @@ def test_a_small_stream_is_tuned_as_a_whole():
 
 def test_a_long_stream_stays_calibrated_and_is_seldom_refitted(monkeypatch):
     shrink(monkeypatch.setattr)
-    fitted, train = [], updating.train_on_documents
-    monkeypatch.setattr(updating, "train_on_documents", lambda rows, how: fitted.append(len(rows)) or train(rows, how))
+    fitted, train = [], updating.train_on
+    monkeypatch.setattr(updating, "train_on", lambda rows, how: fitted.append(len(rows)) or train(rows, how))
     model = tb.TextClassifier()
     for first in range(0, 1500, 20):
         model.partial_fit(TEXTS[first : first + 20], LABELS[first : first + 20]).predict(["w1"])
     assert max(fitted) < 500 and sum(fitted) < 6 * max(fitted)
-    assert model.model_.summary["documents"] == 1500 and b"w1 w" not in pickle.dumps(model)
+    assert model.model_.training.documents == 1500 and b"w1 w" not in pickle.dumps(model)
     accuracy = model.score(QUERIES, TRUTH)
     assert accuracy > tb.TextClassifier("multinomial").fit(TEXTS[:500], LABELS[:500]).score(QUERIES, TRUTH)
     assert model.predict_proba(QUERIES).max(axis=1).mean() == pytest.approx(accuracy, abs=0.1)

@@ -9,7 +9,7 @@ import numpy as np
 
 from textbayes.analysis.cross_validation import splits, train_fold
 from textbayes.analysis.evaluation import TestSet
-from textbayes.corpus.corpus import Corpus
+from textbayes.corpus.corpus import Corpus, whole_corpus
 from textbayes.corpus.documents import Documents
 from textbayes.errors import TextBayesError
 from textbayes.messages import listed, without_repeated_notes
@@ -20,9 +20,10 @@ from textbayes.reports.audit_report import audit_text
 from textbayes.reports.terminal import excerpt
 from textbayes.results import TableResult, html_table
 from textbayes.text import strings
-from textbayes.text.tokens import fingerprints
-from textbayes.training.checks import Checks, Doubts, Finding
-from textbayes.training.train import fit_corpus, tokenizer_for
+from textbayes.text.tokens import fingerprints, has_words
+from textbayes.training.checks import Checks, Finding, HeldOutAnswers
+from textbayes.training.methods import plan_for
+from textbayes.training.train import learn
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -132,8 +133,8 @@ def audit_documents(
     if not len(documents.classes):
         raise TextBayesError("No document has a label, so there is nothing to audit. Is this the label column?")
     options = Options()
-    corpus = Corpus.of(texts, labels, documents.classes, documents.weights, tokenizer_for(texts, options), options)
-    checks = Checks(corpus, places)
+    corpus = whole_corpus(documents, plan_for(options).features, every_row=True)
+    checks = Checks(corpus)
     findings = checks.findings(_held_out_answers(corpus, texts, options))
     found = Audit(len(labels), int((labels < 0).sum()), len(documents.classes), findings, index)
 
@@ -157,37 +158,37 @@ def merged_label_findings(counts: Mapping[str, int], names: Mapping[str, str]) -
     return [Finding("merged_labels", False, f"Labels typed in several ways are read as one: {shown}.", items)]
 
 
-def _held_out_answers(corpus: Corpus, texts: strings.Texts, options: Options) -> Doubts:
+def _held_out_answers(corpus: Corpus, texts: strings.Texts, options: Options) -> HeldOutAnswers:
     """From training's own held-out scores or, where those cover only a sample of the documents, from folds."""
-    sizes = np.bincount(corpus.labels[corpus.distinct])
+    sizes = corpus.holdout.class_texts
     if np.count_nonzero(sizes) < 2 or sizes.max() < 2:
-        return Doubts(*np.zeros((4, 0), np.int64))
-    if len(corpus.probes) == sizes[sizes > 1].sum():
-        rows = np.flatnonzero(corpus.labels >= 0)
-        labelled = corpus if len(rows) == len(corpus.labels) else corpus.take(rows)
-        found = Doubts.of(labelled, fit_corpus(labelled, options))
+        return HeldOutAnswers(*np.zeros((4, 0), np.int64))
+    if len(corpus.holdout.rows) == sizes[sizes > 1].sum():
+        rows = np.flatnonzero(corpus.holdout.labels >= 0)
+        labelled = corpus if len(rows) == len(corpus.holdout.labels) else corpus.take(rows)
+        found = HeldOutAnswers.of(labelled, learn(labelled, plan_for(options)).combination.logits)
         return found._replace(rows=rows[found.rows])
 
-    labels = np.full(len(corpus.labels), -1)
-    labels[corpus.distinct] = corpus.labels[corpus.distinct]
-    everything = TestSet(texts, labels, np.arange(corpus.n_classes), np.arange(len(labels)))
+    labels = np.full(len(corpus.holdout.labels), -1)
+    labels[corpus.holdout.distinct] = corpus.holdout.labels[corpus.holdout.distinct]
+    everything = TestSet(texts, labels, np.arange(corpus.holdout.n_classes), np.arange(len(labels)))
     documents = everything.take(np.flatnonzero((labels >= 0) & (sizes[labels] > 1)))
     with without_repeated_notes():
         parts = [_fold_answers(options, training, test) for training, test in splits(documents, _FOLDS)]
-    return Doubts(*map(np.concatenate, zip(*parts, strict=True)))
+    return HeldOutAnswers(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def _fold_answers(options: Options, training: TestSet, test: TestSet) -> Doubts:
+def _fold_answers(options: Options, training: TestSet, test: TestSet) -> HeldOutAnswers:
     model = train_fold(options, training)
     assert isinstance(model, Classifier)
     test = test.take(np.flatnonzero(np.isin(test.truth, model.classes)))
     found = answer(model, test.texts, truth=np.searchsorted(model.classes, test.truth))
-    return Doubts(test.positions, model.classes[found.classes[:, 0]], found.probabilities[:, 0], found.of_truth)
+    return HeldOutAnswers(test.positions, model.classes[found.classes[:, 0]], found.probabilities[:, 0], found.of_truth)
 
 
 def _test_overlap(checks: Checks, prints: np.ndarray, places: "Places | None") -> list[Finding]:
-    known, first = np.unique(checks.corpus.fingerprints, return_index=True)
-    rows = np.flatnonzero(np.isin(prints, known) & (prints != fingerprints([""])[0]))
+    known, first = np.unique(checks.corpus.holdout.fingerprints, return_index=True)
+    rows = np.flatnonzero(np.isin(prints, known) & has_words(prints))
     pairs = zip(first[np.searchsorted(known, prints[rows])].tolist(), rows.tolist(), strict=True)
     if not (items := [{"position": position, "test_position": row} for position, row in pairs]):
         return []

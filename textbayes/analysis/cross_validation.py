@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from textbayes.analysis.evaluation import GivenProbabilities, Scorer, TestSet
+from textbayes.corpus.documents import Documents, group_hashes
 from textbayes.errors import TextBayesError, whole_number
-from textbayes.labels import is_missing, label_list
+from textbayes.learners.holdout import Holdout
 from textbayes.messages import listed, note, progress, without_repeated_notes
 from textbayes.models.classifier import Classifier
 from textbayes.models.options import Options
@@ -25,27 +26,26 @@ def score_folds(scorer: Scorer, documents: TestSet, fold_model: FoldModel, count
     scorer.unlabelled += int(np.count_nonzero(~is_labelled))
     if is_labelled.any():
         with without_repeated_notes():
-            for training, test in splits(documents, count, group_numbers(groups, len(is_labelled))):
+            for training, test in splits(documents, count, group_hashes(groups, len(is_labelled))):
                 scorer.add(*fold_model(training, test))
 
 
 def splits(documents: TestSet, count: int, groups: np.ndarray | None = None) -> Iterator[tuple[TestSet, TestSet]]:
     """For each fold, the documents to learn from and the labelled documents to test on."""
     whole_number("The number of folds", count, 2)
-    prints = fingerprints(documents.texts)
     is_labelled = documents.is_labelled
     strata = np.where(is_labelled, 0, -1) if documents.classes is None else documents.truth
-    folds = assign_folds(prints, strata, count, groups)
+    holdout = Holdout.of(strata, int(strata.max()) + 1, fingerprints(documents.texts), groups)
+    if count > holdout.most_folds:
+        what = "different labelled texts" if groups is None else "groups"
+        raise TextBayesError(f"There must be at least 2 folds, and no more than the {holdout.most_folds:,} {what}.")
     if documents.classes is not None:
-        _check_rare_classes(documents.classes, documents.truth[is_labelled], folds[is_labelled])
-    for fold in range(count):
+        _check_rare_classes(documents.classes, documents.truth[is_labelled], holdout.folds(count)[is_labelled])
+    for fold, (learned, tested) in enumerate(holdout.splits(count)):
         progress(f"Fold {fold + 1} of {count}")
-        is_used = ~np.isin(prints, prints[folds == fold])
-        if documents.classes is None:
-            is_used &= is_labelled
-        training = documents.take(np.flatnonzero(is_used))
+        training = documents.take(learned[is_labelled[learned]] if documents.classes is None else learned)
         _check_enough(training, fold)
-        yield training, documents.take(np.flatnonzero(is_labelled & (folds == fold)))
+        yield training, documents.take(tested)
 
 
 def train_fold(options: Options, documents: TestSet) -> Classifier | Regressor:
@@ -53,7 +53,7 @@ def train_fold(options: Options, documents: TestSet) -> Classifier | Regressor:
     if documents.classes is None:
         from textbayes.training.regression import train_regressor
 
-        return train_regressor(documents.texts, documents.truth, options)
+        return train_regressor(Documents.of_numbers(documents.texts, documents.truth), options)
 
     from textbayes.training.train import train
 
@@ -62,45 +62,7 @@ def train_fold(options: Options, documents: TestSet) -> Classifier | Regressor:
         # A fold may lack a class, so a list would not line up with its classes.
         options = replace(options, class_prior=dict(zip(documents.classes.tolist(), prior, strict=True)))
     labels = np.r_[documents.classes.astype(object), None][documents.truth]
-    return train(documents.texts, labels.tolist(), options)
-
-
-def assign_folds(prints: np.ndarray, labels: np.ndarray, count: int, groups: np.ndarray | None = None) -> np.ndarray:
-    """A fold for each row, with the classes spread evenly; -1 for an unlabelled row that is tied to no labelled one.
-
-    A group stays in one fold, as do the copies of a text that has no group. The largest of these units goes first,
-    each to the fold that has least of its classes.
-    """
-    units = np.unique(prints, return_inverse=True)[1]
-    if groups is not None:
-        units = np.where(groups < 0, units, len(units) + groups)
-    n_classes = int(labels.max()) + 1
-    cells, sizes = np.unique(units[labels >= 0] * n_classes + labels[labels >= 0], return_counts=True)
-    labelled, starts = np.unique(cells // n_classes, return_index=True)
-    if not 2 <= count <= len(labelled):
-        what = "different labelled texts" if groups is None else "groups"
-        raise TextBayesError(f"There must be at least 2 folds, and no more than the {len(labelled):,} {what}.")
-    classes, stops = cells % n_classes, np.r_[starts[1:], len(cells)]
-    shares = sizes / np.bincount(classes, sizes)[classes]
-    loads, totals, folds = np.zeros((n_classes, count)), np.zeros(count), np.full(units.max() + 1, -1)
-    unit_sizes = np.add.reduceat(sizes, starts)
-    for unit in np.argsort(-unit_sizes, kind="stable").tolist():
-        mine = slice(starts[unit], stops[unit])
-        fold = folds[labelled[unit]] = np.lexsort((totals, shares[mine] @ loads[classes[mine]]))[0]
-        loads[classes[mine], fold] += shares[mine]
-        totals[fold] += unit_sizes[unit]
-    return folds[units]
-
-
-def group_numbers(groups: Any, documents: int) -> np.ndarray | None:
-    """A user's column of groups as numbers, with -1 for a missing one."""
-    if groups is None:
-        return None
-    values = label_list(groups)
-    if len(values) != documents:
-        raise TextBayesError(f"There are {documents:,} documents but {len(values):,} values in groups.")
-    numbers: dict[Any, int] = {}
-    return np.array([-1 if is_missing(value) else numbers.setdefault(value, len(numbers)) for value in values])
+    return train(documents.texts, labels.tolist(), options).model
 
 
 def _check_rare_classes(classes: np.ndarray, labels: np.ndarray, folds: np.ndarray) -> None:

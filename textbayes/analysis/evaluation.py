@@ -148,7 +148,7 @@ class ClassScorer(Scorer):
             return model.probabilities.argmax(axis=1), model.probabilities.max(axis=1), flags
         if self.min_precision is not None and (self.thresholds is None or self.thresholds[0] is not model):
             self.thresholds = model, thresholds(model, self.min_precision)
-        found = answer(model, texts, least=self.thresholds[1] if self.thresholds else None)
+        found = answer(model, texts, thresholds=self.thresholds[1] if self.thresholds else None)
         return found.classes[:, 0], found.probabilities[:, 0], found.flags
 
     def _class_numbers(self, labels: list) -> np.ndarray:

@@ -7,8 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from textbayes.corpus.features import WORDS
 from textbayes.models.classifier import Classifier
-from textbayes.models.regressor import Regressor, largest
+from textbayes.models.reasons import strongest
+from textbayes.models.regressor import Regressor
 from textbayes.models.top_words import top_words
 from textbayes.reports.model_report import inspection_text
 from textbayes.results import TableResult, columns_of
@@ -67,7 +69,7 @@ def model_summary(model: Classifier | Regressor) -> dict[str, Any]:
 def update_summary(old: Classifier, new: Classifier) -> dict[str, Any]:
     """The summary of the `new` model, with what was added to the `old` one."""
     added = {
-        "documents": new.summary["documents"] - old.summary["documents"],
+        "documents": new.training.documents - old.training.documents,
         "features": len(new.vocabulary) - len(old.vocabulary),
         "classes": [label for label in new.labels if label not in old.labels],
     }
@@ -84,7 +86,9 @@ def headline(summary: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _classifier_summary(model: Classifier) -> dict[str, Any]:
-    summary = dict(model.summary)
+    summary = asdict(model.training) | {"options": model.settings.options}
+    if model.settings.columns:
+        summary["columns"] = model.settings.columns
     sizes = summary.pop("class_sizes")
     return summary | {
         "classes": dict(zip(map(str, model.labels), sizes, strict=True)),
@@ -96,7 +100,7 @@ def _classifier_summary(model: Classifier) -> dict[str, Any]:
 
 def _warnings(model: Classifier) -> list[str]:
     """Signs that the model is of no use, whatever its accuracy."""
-    sizes = model.summary["class_sizes"]
+    sizes = model.training.class_sizes
     commonest = model.labels[sizes.index(max(sizes))]
     labelled = sum(sizes)
     warnings = []
@@ -123,7 +127,7 @@ def _baseline(model: Classifier) -> Any:
     if (evidence := model.evidence) is None:
         return None
     sizes = np.bincount(evidence.truth, evidence.weights)
-    return float(sizes.max() / sizes.sum() * (1 - evidence.lone))
+    return float(sizes.max() / sizes.sum() * (1 - evidence.singleton_rate))
 
 
 def _classes_and_arcs(model: Classifier, top: int) -> dict[str, Any]:
@@ -131,14 +135,14 @@ def _classes_and_arcs(model: Classifier, top: int) -> dict[str, Any]:
     classes = [
         {
             "label": model.labels[c],
-            "documents": model.summary["class_sizes"][c],
+            "documents": model.training.class_sizes[c],
             "precision": precisions[c],
             "recall": recalls[c],
             "top_words": [term._asdict() for term in terms],
         }
         for c, terms in enumerate(top_words(model, top))
     ]
-    trees = [view.tree for view in model.views if hasattr(view, "tree")]
+    trees = [view.tree for view in model.views[WORDS] if hasattr(view, "tree")]
     arcs = [arc._asdict() for tree in trees for arc in tree.arcs(model.vocabulary.names())[: 2 * top]]
     return {"classes": classes, "arcs": arcs}
 
@@ -171,7 +175,7 @@ def _regressor_summary(model: Regressor) -> dict[str, Any]:
             "std": model.line.spread**0.5,
         },
         "penalty": training.penalty,
-        "options": training.options,
+        "options": model.settings.options,
         "estimate": model.estimate(),
     }
 
@@ -179,8 +183,9 @@ def _regressor_summary(model: Regressor) -> dict[str, Any]:
 def _weightiest_features(model: Regressor, top: int) -> dict[str, Any]:
     """The `top` features on each side whose weights lie the most deviations from zero."""
     line = model.line
-    variances = line.doubts
-    chosen = largest(line.weights / np.sqrt(np.maximum(variances, np.finfo(float).tiny)), top)
+    variances = line.weight_variances
+    deviations = line.weights / np.sqrt(np.maximum(variances, np.finfo(float).tiny))
+    chosen = strongest(np.zeros(len(deviations), np.int64), deviations, top)
     weights = line.weights[chosen].tolist()
     stds = np.sqrt(line.noise * variances[chosen]).tolist()
     terms = [

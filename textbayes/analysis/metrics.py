@@ -11,7 +11,8 @@ import numpy as np
 from textbayes.files import PathLike
 from textbayes.models.answers import Flag
 from textbayes.models.classifier import Classifier
-from textbayes.models.explanation import Term, highlight
+from textbayes.models.explanation import highlight
+from textbayes.models.reasons import Term
 from textbayes.priors import rate_interval
 from textbayes.reports.evaluation_report import evaluation_text, save_evaluation_page
 from textbayes.results import ResultList, TableResult, columns_of, fields_of

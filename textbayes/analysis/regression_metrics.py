@@ -8,7 +8,7 @@ import numpy as np
 
 from textbayes.files import PathLike
 from textbayes.learners.regression.intervals import interval
-from textbayes.models.regressor import Explanation
+from textbayes.models.regressor import RegressionExplanation
 from textbayes.reports.regression_report import regression_text, save_regression_page
 from textbayes.results import TableResult, fields_of
 
@@ -24,7 +24,7 @@ class Miss(NamedTuple):
     target: float
     prediction: float
     std: float
-    explanation: Explanation
+    explanation: RegressionExplanation
 
 
 @dataclass(frozen=True, eq=False, repr=False)

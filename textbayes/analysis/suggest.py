@@ -4,8 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from textbayes.corpus.corpus import Corpus
+from textbayes.corpus.corpus import whole_corpus
 from textbayes.corpus.documents import Documents
+from textbayes.corpus.targets import Classes
 from textbayes.errors import TextBayesError, whole_number
 from textbayes.learners.svd import product, truncated_svd, unit_rows
 from textbayes.messages import note, progress
@@ -14,8 +15,9 @@ from textbayes.models.options import Options
 from textbayes.results import Result, ResultList
 from textbayes.text import strings
 from textbayes.text.tokens import fingerprints
-from textbayes.training.em_features import Features
-from textbayes.training.train import tokenizer_for, train_on_documents
+from textbayes.training.em_features import EMFeatures
+from textbayes.training.methods import plan_for
+from textbayes.training.train import train_on
 
 MOST_SUGGESTIONS = 10_000
 _SAMPLE = 6000  # Texts to be covered. A random sample of a larger pool has the same shape.
@@ -77,9 +79,9 @@ def choose_documents(documents: Documents, classifier: Classifier | None, n: int
     sample = documents.take(np.r_[free, known])
     points, needs = _points(sample), np.ones(len(free))
     if classifier is None and len(documents.classes) > 1:
-        classifier = train_on_documents(documents, Options())
+        classifier = train_on(documents, plan_for(Options())).model
     if classifier is not None:
-        probabilities = classifier.predict(sample.texts).probabilities
+        probabilities = classifier.probabilities(sample.texts)
         needs = 1.001 - probabilities[: len(free)].max(axis=1)
         points = np.hstack(
             [(1 - _ANSWER_PART) ** 0.5 * points, np.sqrt(_ANSWER_PART * probabilities)], dtype=np.float32
@@ -140,9 +142,8 @@ def _sample(documents: Documents, most: int) -> tuple[np.ndarray, np.ndarray]:
 def _points(documents: Documents) -> np.ndarray:
     """Each document's direction in the latent semantic space."""
     progress("Mapping the documents")
-    options, texts = Options(), documents.texts
-    unlabelled = np.full(len(documents), -1)
-    corpus = Corpus.of(texts, unlabelled, np.arange(2), documents.weights, tokenizer_for(texts, options), options)
-    matrix = Features.of(corpus, np.arange(len(documents)), corpus.distinct).subject.rows.csr()
+    unlabelled = documents.with_target(Classes(np.arange(2), np.full(len(documents), -1)))
+    corpus = whole_corpus(unlabelled, plan_for(Options()).features, every_row=True)
+    matrix = EMFeatures.of(corpus, np.arange(len(documents)), corpus.holdout.distinct).subject.rows.csr()
     points = unit_rows(product(matrix, truncated_svd(matrix, _RANK, passes=2)[1]))
     return unit_rows(points - points.mean(axis=0))

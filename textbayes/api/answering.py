@@ -32,7 +32,8 @@ from textbayes.messages import note
 from textbayes.models.abstention import thresholds
 from textbayes.models.answers import Flag, answer
 from textbayes.models.classifier import Classifier
-from textbayes.models.explanation import WORDS, Term, explain, terms_text
+from textbayes.models.explanation import Explanation
+from textbayes.models.reasons import SHOWN, Term, terms_text
 from textbayes.models.regressor import Regressor, amounts_text
 
 
@@ -184,7 +185,7 @@ def predict_files(
 def _words_a_side(explain: bool, words: int | None) -> int | None:
     if words is not None:
         return whole_number("words", words)
-    return WORDS if explain else None
+    return SHOWN if explain else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -202,8 +203,8 @@ class AnswerTable:
 
     def answered(self, batch: Batch) -> tuple[pa.Table, np.ndarray]:
         """The batch's table, and how many of its documents have each flag."""
-        found = answer(self.model, batch.texts, top=self.top, least=self.least)
-        table = append_columns(batch.table, self._answers(*found[:3]) | self._reasons(batch.texts))
+        found = answer(self.model, batch.texts, top=self.top, thresholds=self.least, explain=self.words)
+        table = append_columns(batch.table, self._answers(*found[:3]) | self._reasons(found.explanations))
         return table, np.bincount(found.flags, minlength=len(Flag))
 
     def tables(self, answered: Iterable[tuple[pa.Table, np.ndarray]]) -> Iterator[pa.Table]:
@@ -229,10 +230,10 @@ class AnswerTable:
             found |= {f"label_{rank + 1}": labels[rank], f"probability_{rank + 1}": probabilities[:, rank]}
         return found
 
-    def _reasons(self, texts: pa.Array) -> dict[str, Values]:
+    def _reasons(self, found: list[Explanation]) -> dict[str, Values]:
         if self.words is None:
             return {}
-        found, numbers = explain(self.model, texts, self.words), {label: c for c, label in enumerate(self.model.labels)}
+        numbers = {label: c for c, label in enumerate(self.model.labels)}
         return {
             "rival": self._labels.take(from_numpy(np.array([numbers[one.rival] for one in found]))),
             "score": np.array([one.score for one in found]),

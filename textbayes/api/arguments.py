@@ -72,8 +72,7 @@ def read_options(model: Classifier | Regressor | None, **given: Any) -> "ReadOpt
 
     if model is None:
         return ReadOptions(**given)
-    kept = model.training.settings if isinstance(model, Regressor) else model.summary
-    return ReadOptions(**given, usual=Roles.recalled(kept))
+    return ReadOptions(**given, usual=Roles.recalled({"columns": model.settings.columns}))
 
 
 def training_options(settings: Mapping[str, Any]) -> Options:

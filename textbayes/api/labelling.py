@@ -21,6 +21,7 @@ from textbayes.api.arguments import (
 )
 from textbayes.api.outputs import DocumentTable, check_table_output, deliver
 from textbayes.corpus.documents import Documents
+from textbayes.corpus.targets import Classes
 from textbayes.datasets.arrays import as_text, is_blank
 from textbayes.datasets.label_columns import count_labels, merged_labels, rename_labels
 from textbayes.datasets.reading import read, read_batches, read_table
@@ -157,7 +158,7 @@ def audit(texts: Iterable[str], labels: Iterable[Any], *, test: Iterable[str] | 
     """
     documents = Documents.of(texts, labels)
     classes, numbers = merge_classes(documents.classes, documents.labels)
-    return audit_documents(replace(documents, classes=classes, labels=numbers), test, index=index_of(texts))
+    return audit_documents(documents.with_target(Classes(classes, numbers)), test, index=index_of(texts))
 
 
 def audit_files(

@@ -24,7 +24,6 @@ from textbayes.files import PathLike, check_output, locked
 from textbayes.messages import note
 from textbayes.models import model_file
 from textbayes.models.classifier import Classifier
-from textbayes.models.options import Options
 from textbayes.models.regressor import Regressor
 from textbayes.reports.model_report import training_text
 from textbayes.results import Result
@@ -132,13 +131,13 @@ def train_files(
 
     model: Classifier | Regressor
     if target is None:
-        from textbayes.corpus.sources import train_on_files
+        from textbayes.training.from_files import train_on_files
 
         model = train_on_files(data, pool, reading, options, scheduler)
     elif label is not None or pool or scheduler is not None:
         raise TextBayesError("--label, --unlabeled and --scheduler are for classes, and can't go with --target.")
     else:
-        from textbayes.training.regression import train_regressor_on_files
+        from textbayes.training.from_files import train_regressor_on_files
 
         model = train_regressor_on_files(data, reading, options)
 
@@ -191,7 +190,7 @@ def update_files(
     >>> tb.update_files(model, "corpora/tickets_test.csv").to_dict()["added"]["documents"]
     60
     """
-    from textbayes.corpus.sources import update_on_files
+    from textbayes.training.from_files import update_on_files
 
     data = data_files(data)
     if output is not None:
@@ -260,9 +259,9 @@ def _as_estimator(model: Classifier | Regressor) -> "TextClassifier | TextRegres
     from textbayes.estimators.text_regressor import TextRegressor
 
     if isinstance(model, Regressor):
-        regressor = TextRegressor(**model.training.options)
+        regressor = TextRegressor(**model.settings.options)
         regressor.model_ = model
         return regressor
-    classifier = TextClassifier(**vars(Options.restored(model.summary["options"])))
+    classifier = TextClassifier(**vars(model.settings.restored()))
     classifier.model_ = model
     return classifier

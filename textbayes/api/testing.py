@@ -23,7 +23,6 @@ from textbayes.api.arguments import (
     training_options,
 )
 from textbayes.corpus.documents import Documents
-from textbayes.corpus.targets import read_targets, texts_and_targets
 from textbayes.errors import TextBayesError
 from textbayes.files import PathLike, check_output
 from textbayes.labels import check_minus_one, label_counts, merge_classes
@@ -315,7 +314,8 @@ def cross_validate_files(
     >>> tb.cross_validate_files("corpora/tickets_train.csv", folds=3, method="complement").documents
     200
     """
-    from textbayes.datasets.reading import Batch, read
+    from textbayes.corpus.sources import numbered_documents
+    from textbayes.datasets.reading import read
 
     data = data_files(data)
     if report is not None:
@@ -328,8 +328,8 @@ def cross_validate_files(
         documents = _test_set(batch.texts, batch.labels, numbers=False)
     else:
         _refuse_label(label)
-        batch = Batch.concat([batch for batch, _ in read_targets(data, reading)])
-        documents = _test_set(batch.texts, batch.targets, numbers=True)
+        batch = read(data, reading, "target")
+        documents = _test_set(batch.texts, numbered_documents(batch).target.values, numbers=True)
 
     def fold_model(training: TestSet, test: TestSet) -> tuple[Classifier | Regressor, TestSet]:
         return train_fold(options, training), test
@@ -380,23 +380,24 @@ def _check_options(numbers: bool, min_precision: float | None, level: float | No
 
 def _test_set(texts: Any, labels: Any, *, numbers: bool) -> TestSet:
     if numbers:
-        texts, targets = texts_and_targets(texts, labels)
-        return TestSet(texts, targets, None, np.arange(len(targets)))
+        numbered = Documents.of_numbers(texts, labels)
+        return TestSet(numbered.texts, numbered.target.values, None, np.arange(len(numbered)))
     documents = Documents.of(texts, labels)
     return TestSet(documents.texts, documents.labels, documents.classes, np.arange(len(documents)))
 
 
 def _read_test_sets(data: Any, reading: "ReadOptions", *, numbers: bool) -> Iterator[TestSet]:
+    from textbayes.corpus.sources import numbered_documents
     from textbayes.datasets.arrays import to_numpy
     from textbayes.datasets.reading import read_batches
 
-    batches = (batch for batch, _ in read_targets(data, reading)) if numbers else read_batches(data, reading, "label")
+    batches = read_batches(data, reading, "target" if numbers else "label")
     seen = 0
     for batch in batches:
         positions = np.arange(seen, seen + len(batch))
         seen += len(batch)
         if numbers:
-            yield TestSet(batch.texts, np.asarray(batch.targets), None, positions, batch.places)
+            yield TestSet(batch.texts, numbered_documents(batch).target.values, None, positions, batch.places)
         else:
             coded = batch.labels.dictionary_encode()
             classes = np.array(coded.dictionary.to_pylist(), object)

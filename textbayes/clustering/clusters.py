@@ -123,7 +123,7 @@ class Clustering(TableResult):
         if len(set(labels) - {None}) < 2:
             raise TextBayesError("A classifier needs two clusters or more. Give more results, or a number of clusters.")
         texts = [text for text, label in zip(self.results.texts(), labels, strict=True) if label]
-        model_file.save(train(texts, list(filter(None, labels)), Options()), path)
+        model_file.save(train(texts, list(filter(None, labels)), Options()).model, path)
 
     def save_report(self, path: PathLike) -> None:
         """Write a self-contained HTML page with the groups, a filter box and a map.

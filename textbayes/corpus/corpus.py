@@ -1,74 +1,156 @@
-"""Texts to the matrix that training recipes learn from."""
+"""What training learns from: documents, the blocks of their features, and who is held out with whom."""
 
-from dataclasses import dataclass, field, replace
-from typing import Self
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Generic
 
 import numpy as np
 
-from textbayes.errors import TextBayesError
-from textbayes.learners.sample import Sample, texts_with
-from textbayes.models.options import Options
-from textbayes.sparse import ranks_within
-from textbayes.text.pruning import frequent
-from textbayes.text.strings import Texts
-from textbayes.text.tokens import Tokenizer
+from textbayes.compiled import in_threads
+from textbayes.corpus.documents import OVERHEAD_BYTES, Documents, Target
+from textbayes.corpus.features import WORDS, Featurizer, NoFeatures, WordFeaturizer, WordRules, vocabulary_of
+from textbayes.learners.examples import Examples, Totals, row_hashes, texts_with
+from textbayes.learners.holdout import Holdout
+from textbayes.messages import progress
+from textbayes.sparse import Rows
+from textbayes.text import strings
+from textbayes.text.tokens import has_words, wordless_fingerprints
 from textbayes.text.vocabulary import Vocabulary
+
+FitFeaturizer = Callable[[Documents], Featurizer]
+"""Fits a featurizer to the training documents, or to the sample of a large corpus."""
 
 
 @dataclass(frozen=True, eq=False)
-class Corpus(Sample):
-    """A `Sample` that knows the names of its features and classes."""
+class Corpus(Generic[Target]):
+    """Each of the `featurizers` has its block of `Examples`, with one row for each of the `documents`.
+
+    Of a large corpus the documents are a sample, and the block of words has the totals of the rest.
+    """
+
+    documents: Documents[Target]
+    featurizers: Mapping[str, Featurizer]
+    blocks: Mapping[str, Examples]
+
+    @property
+    def words(self) -> Examples:
+        return self.blocks[WORDS]
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return vocabulary_of(self.featurizers)
+
+    @property
+    def holdout(self) -> Holdout:
+        return self.words.holdout
+
+    @property
+    def classes(self) -> np.ndarray:
+        return self.documents.classes
+
+    def with_target(self, target: Target) -> "Corpus[Target]":
+        """The same documents under other labels. No text is read again, and of a large corpus only the sample stays."""
+        holdout = replace(self.holdout, labels=target.labels, n_classes=len(target.classes))
+        blocks = {name: replace(block, holdout=holdout, totals=None) for name, block in self.blocks.items()}
+        return Corpus(self.documents.with_target(target), self.featurizers, blocks)
+
+    def with_words(self, words: Examples) -> "Corpus[Target]":
+        """With another block of the same words and rows. The other blocks take its holdout."""
+        blocks = {name: replace(block, holdout=words.holdout) for name, block in self.blocks.items()}
+        return replace(self, blocks=blocks | {WORDS: words})
+
+    def select_words(self, columns: np.ndarray) -> "Corpus[Target]":
+        """With only these columns of the block of words, given as rising numbers."""
+        featurizers = {**self.featurizers, WORDS: WordFeaturizer(self.vocabulary.select(columns))}
+        return Corpus(self.documents, featurizers, {**self.blocks, WORDS: self.words.select(columns)})
+
+    def take(self, rows: np.ndarray) -> "Corpus[Target]":
+        """Only these documents, with the same features."""
+        blocks = {name: block.take(rows) for name, block in self.blocks.items()}
+        return Corpus(self.documents.take(rows), self.featurizers, blocks)
+
+
+@dataclass(frozen=True)
+class Features:
+    """The blocks that a corpus is to have: the words, and any others by name."""
+
+    words: WordRules
+    others: tuple[tuple[str, FitFeaturizer], ...] = ()
+
+
+def whole_corpus(documents: Documents[Target], features: Features, *, every_row: bool = False) -> Corpus[Target]:
+    """Count documents that are all in memory.
+
+    Those with neither a label nor a word have nothing to teach, and are left out unless `every_row` is asked for.
+    """
+    progress(f"Counting the words of {len(documents):,} documents")
+    rules = features.words
+    text_bytes = documents.sizes - OVERHEAD_BYTES
+    filled = np.count_nonzero(text_bytes | (documents.labels >= 0))
+    tokenizer = rules.tokenizer_for(text_bytes.sum() / max(filled, 1))
+    vocabulary, counts, fingerprints = Vocabulary.learn(documents.texts, tokenizer, repeated=not rules.keeps_all)
+
+    informative = (documents.labels >= 0) | has_words(fingerprints)
+    if not every_row and not informative.all():
+        rows = np.flatnonzero(informative)
+        documents, counts, fingerprints = documents.take(rows), counts.take(rows), fingerprints[rows]
+    # Texts without a word, such as `#` and `?!`, are copies only if their punctuation is the same.
+    wordless = np.flatnonzero(~has_words(fingerprints))
+    fingerprints[wordless] = wordless_fingerprints(row_hashes(counts.take(wordless)))
+
+    copies = np.arange(len(counts)) if rules.keeps_all else fingerprints
+    counted = WordCounts(vocabulary, counts, fingerprints, texts_with(counts, copies), len(np.unique(copies)))
+    return corpus_of(documents, features, counted)
+
+
+@dataclass(frozen=True, eq=False)
+class WordCounts:
+    """Every feature of some documents, before any is pruned. Each is in `frequencies` of the corpus's `texts`."""
 
     vocabulary: Vocabulary
-    classes: np.ndarray
-    texts: Texts | None = field(default=None, kw_only=True, repr=False)
-    """Those of the rows, kept only while seed words have to be found in them."""
-
-    @staticmethod
-    def of(
-        texts: Texts,
-        labels: np.ndarray,
-        classes: np.ndarray,
-        weights: np.ndarray,
-        tokenizer: Tokenizer,
-        options: Options,
-    ) -> "Corpus":
-        vocabulary, counts, fingerprints = Vocabulary.learn(texts, tokenizer, repeated=not options.textbook)
-        different = texts_with(counts, fingerprints)
-        frequencies = counts.column_sums(presence=True) if options.prunes else different
-        kept, lasting = features_to_keep(vocabulary, different, frequencies, len(counts), options)
-        corpus = Corpus(counts, labels, weights, fingerprints, len(classes), lasting, vocabulary, classes)
-        corpus = replace(corpus, texts=texts) if options.seeds else corpus
-        return corpus if kept.all() else corpus.select(np.flatnonzero(kept))
-
-    def first_of_each_class(self, count: int) -> np.ndarray:
-        """Up to `count` of the `distinct` rows of each class, which is a random choice of them."""
-        rows = self.distinct[np.argsort(self.labels[self.distinct], kind="stable")]
-        return rows[ranks_within(self.labels[rows]) < count]
-
-    def select(self, columns: np.ndarray) -> Self:
-        return replace(super().select(columns), vocabulary=self.vocabulary.select(columns))
+    counts: Rows
+    fingerprints: np.ndarray
+    frequencies: np.ndarray
+    texts: float
+    totals: Totals | None = None
 
 
-def fewest_texts(vocabulary: Vocabulary, options: Options) -> np.ndarray:
-    """How many different texts each feature must be in.
-
-    Except in the textbook model, an n-gram needs two: those of a single text would chain back into it, and so put a
-    training document in the model file.
-    """
-    return np.where((vocabulary.lengths() == 1) | options.textbook, 0, 2)
-
-
-def features_to_keep(
-    vocabulary: Vocabulary, different: np.ndarray, frequencies: np.ndarray, documents: int, options: Options
-) -> tuple[np.ndarray, np.ndarray]:
-    """Masks of the features kept, and of the `Sample.lasting` ones. Each is in `different` texts, and in `frequencies`
-    of the `documents`.
-    """
-    floor = fewest_texts(vocabulary, options)
-    most = None if options.method.startswith("tan") else options.max_features  # TAN picks its own, by information.
-    kept = frequent(frequencies * (different >= floor), documents, options.min_df, most)
+def corpus_of(documents: Documents[Target], features: Features, counted: WordCounts) -> Corpus[Target]:
+    """Prune the words, and add the other blocks."""
+    rules, vocabulary = features.words, counted.vocabulary
+    kept = rules.kept(vocabulary, counted.frequencies, counted.texts)
     if not kept.any():
-        cause = "min_df leaves none of the words" if len(vocabulary) else "The documents have no words"
-        raise TextBayesError(f"{cause} to learn from.")
-    return kept, (different > np.maximum(floor, 1)) & frequent(frequencies - 1, documents, options.min_df, None)
+        cause = "min_df leaves none of the words" if counted.frequencies.any() else "The documents have no words"
+        raise NoFeatures(f"{cause} to learn from.")
+    holdout = Holdout.of(documents.labels, len(documents.classes), counted.fingerprints, documents.groups)
+    if vocabulary.tokenizer.punctuation:
+        holdout = replace(holdout, variants=_variants(counted.counts, counted.fingerprints))
+    stable = rules.stable(vocabulary, counted.frequencies, counted.texts)
+
+    featurizers: dict[str, Featurizer] = {WORDS: WordFeaturizer(vocabulary)}
+    blocks = {WORDS: Examples(counted.counts, documents.weights, holdout, stable, counted.totals)}
+    for name, fit in features.others:
+        featurizers[name] = fit(documents)
+        values = _transformed(featurizers[name], documents)
+        blocks[name] = Examples(values, documents.weights, holdout, np.ones(values.width, bool))
+    corpus = Corpus(documents, featurizers, blocks)
+    return corpus if kept.all() else corpus.select_words(np.flatnonzero(kept))
+
+
+def _variants(counts: Rows, fingerprints: np.ndarray) -> np.ndarray | None:
+    """Fingerprints ignore punctuation, so where it is read, the copies of a text may have different features."""
+    _, text, copies = np.unique(fingerprints, return_inverse=True, return_counts=True)
+    if not len(rows := np.flatnonzero(copies[text] > 1)):
+        return None
+    variants = np.zeros(len(fingerprints), np.uint64)
+    variants[rows] = row_hashes(counts.take(rows)) >> np.uint64(40)
+    return variants
+
+
+def _transformed(featurizer: Featurizer, documents: Documents) -> Rows:
+    stops = np.cumsum([len(chunk) for chunk in strings.chunks(documents.texts)]).tolist()
+
+    def of_chunk(rows: slice) -> Rows:
+        return featurizer.transform({name: column[rows] for name, column in documents.fields.items()}).values
+
+    return Rows.stack(in_threads(of_chunk, map(slice, [0, *stops], stops)))

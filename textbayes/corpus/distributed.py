@@ -22,16 +22,13 @@ from textbayes.compiled import in_order
 from textbayes.corpus.documents import Documents
 from textbayes.corpus.executors import FAN_IN, Batches, LocalBatches, Merge
 from textbayes.corpus.reservoir import is_large
-from textbayes.corpus.sources import Source
+from textbayes.corpus.sources import Reader, Source
 from textbayes.datasets.folders import MAIL, PAGES
 from textbayes.datasets.formats import expand
 from textbayes.datasets.reading import read_batches
 from textbayes.datasets.records import Batch, ReadOptions
 from textbayes.errors import TextBayesError
 from textbayes.files import extension
-from textbayes.models.classifier import Classifier
-from textbayes.models.options import Options
-from textbayes.training.train import class_numbers, train_on_batches
 
 try:
     import dask
@@ -43,10 +40,11 @@ R = TypeVar("R")
 
 CONNECT_SECONDS = 4
 WORKER_SECONDS = 15
-MOST_SHARES = 4
+MOST_SHARERS = 4
 """Text can't be cut safely in the middle, so workers that share a file each parse all of it. More would gain little."""
 LARGEST_ANSWERED_FILE = 256 << 20
 """A worker answers a file in one piece. A larger one is read by the client and sent out in batches."""
+_UNALIGNED = "Texts, labels and weights must be Dask collections with the same partitions."
 
 
 @dataclass(frozen=True)
@@ -61,6 +59,9 @@ class Partitions:
     client: Any = None
     prepare: Callable[[Any], Any] | None = None
     repeatable = True
+
+    def gathered_unless(self, too_many: Callable[[int], bool]) -> Batches:
+        return self
 
     def reduce(self, function: Callable[[Any], R], merge: Merge[R]) -> R | None:
         shared = _shared(partial(_then, self.prepare, function) if self.prepare else function)
@@ -103,25 +104,43 @@ def connected(address: str) -> Iterator[Any]:
             raise TextBayesError(f"Lost the Dask scheduler at {address}. Start it, and run this again.") from None
 
 
-def file_partitions(sources: Sequence[Source], client: Any) -> Partitions:
+def file_partitions(reader: Reader, client: Any) -> Partitions:
     """A partition for each file. Where there are fewer files than workers, several share a large one."""
-    if not all(source.is_on_disk() for source in sources):
+    if not all(source.is_on_disk() for source in reader.sources):
         raise TextBayesError("Workers can't read a pipe. With --scheduler, give files that every worker can open.")
-    files = [replace(source, data=paths) for source in sources for paths in _apart(source.data)]
-    sharers = min(max(len(client.nthreads()) // len(files), 1), MOST_SHARES)
+    files = [replace(source, data=paths) for source in reader.guided_sources() for paths in _apart(source.data)]
+    sharers = min(max(len(client.nthreads()) // len(files), 1), MOST_SHARERS)
     shares = [sharers if is_large(os.path.getsize(file.data[0])) else 1 for file in files]
     parts = [(partial(_share, file, share, n),) for file, n in zip(files, shares, strict=True) for share in range(n)]
     return Partitions(_call, parts, client)
 
 
-def train_on_columns(texts: Any, labels: Any, options: Options, weights: Any) -> Classifier:
-    """`train` from Dask series or bags that are partitioned alike, or from `texts` alone if its records have labels."""
-    given = [column for column in (texts, labels, weights) if column is not None]
-    if not all(map(dask.is_dask_collection, given)) or len({column.npartitions for column in given}) > 1:
-        raise TextBayesError("Texts, labels and weights must be Dask collections with the same partitions.")
-    columns = [[None] * texts.npartitions if c is None else _delayed(c) for c in (texts, labels, weights)]
-    partitions = Partitions(_of_columns, list(zip(*columns, strict=True)))
-    return train_on_batches(partitions, options, lambda counts: class_numbers({name: name for name in counts}, options))
+def column_partitions(texts: Any, labels: Any, weights: Any) -> Partitions:
+    """Dask series or bags that are partitioned alike, or `texts` alone if its records have labels.
+
+    Dask optimises each collection by itself. Computed apart, two columns of one table would each get their own shuffle
+    after a merge, and their rows would no longer match. So series are joined first. Others must share any shuffle.
+    """
+    if labels is None and hasattr(texts, "columns") and {"text", "label"} <= set(texts.columns):
+        texts, labels = texts["text"], texts["label"]
+    columns = {"texts": texts, "labels": labels, "weights": weights}
+    given = {name: column for name, column in columns.items() if column is not None}
+    if not all(map(dask.is_dask_collection, given.values())) or len({c.npartitions for c in given.values()}) > 1:
+        raise TextBayesError(_UNALIGNED)
+    if all(hasattr(column, "to_frame") for column in given.values()):
+        from dask.dataframe import map_partitions
+
+        join = partial(_side_by_side, list(given))
+        meta = join(*(column._meta for column in given.values()))
+        table = map_partitions(join, *given.values(), meta=meta, enforce_metadata=False, align_dataframes=False)
+        return Partitions(_of_table, [(part,) for part in _delayed(table)])
+    if len(set(map(_shuffles, given.values()))) > 1:
+        raise TextBayesError(
+            "These Dask collections are shuffled apart, so their rows would not match. Give columns of one dataframe, "
+            "or one bag of (text, label) pairs."
+        )
+    parts = [[None] * texts.npartitions if c is None else _delayed(c, optimise=False) for c in columns.values()]
+    return Partitions(_of_columns, list(zip(*parts, strict=True)))
 
 
 def map_column(function: Callable[[Any], np.ndarray], texts: Any) -> Any:
@@ -176,8 +195,8 @@ def _apart(data: Sequence[str]) -> list[list[str]]:
     return [[path] for path in paths] if alone else [paths]
 
 
-def _delayed(column: Any) -> list[Any]:
-    parts = column.to_delayed()
+def _delayed(column: Any, optimise: bool = True) -> list[Any]:
+    parts = column.to_delayed(optimize_graph=optimise)
     return list(parts.ravel() if isinstance(parts, np.ndarray) else parts)
 
 
@@ -212,10 +231,28 @@ def _share(source: Source, share: int, shares: int) -> Iterable[Documents]:
     return islice(source.read(), share, None, shares)
 
 
+def _shuffles(collection: Any) -> frozenset[str]:
+    """The names of the steps that put a collection's rows in an order which differs from run to run."""
+    names = {str(key[0] if isinstance(key, tuple) else key) for key in collection.__dask_graph__()}
+    return frozenset(name for name in names if "shuffle" in name or "p2p" in name)
+
+
+def _side_by_side(names: list[str], *columns: Any) -> Any:
+    """The same partition of several series as one table. Rows are paired by position, as scikit-learn pairs them."""
+    import pandas as pd
+
+    if len(set(map(len, columns))) > 1:
+        raise TextBayesError(_UNALIGNED)
+    table = pd.DataFrame({name: column.reset_index(drop=True) for name, column in zip(names, columns, strict=True)})
+    return table.set_index(columns[0].index)
+
+
+def _of_table(table: Any) -> Iterable[Documents]:
+    return _of_columns(table["texts"], table.get("labels"), table.get("weights"))
+
+
 def _of_columns(texts: Any, labels: Any, weights: Any) -> Iterable[Documents]:
-    if labels is None and hasattr(texts, "columns") and {"text", "label"} <= set(texts.columns):
-        texts, labels = texts["text"], texts["label"]
-    elif labels is None and isinstance(texts, list) and texts and isinstance(texts[0], Mapping | tuple):
+    if labels is None and isinstance(texts, list) and texts and isinstance(texts[0], Mapping | tuple):
         pairs = [(row.get("text"), row.get("label")) if isinstance(row, Mapping) else row for row in texts]
         texts, labels = [text for text, _ in pairs], [label for _, label in pairs]
     if not len(texts) or (weights is not None and not np.any(weights)):

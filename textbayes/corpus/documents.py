@@ -1,105 +1,140 @@
-"""Texts with their labels and weights: the unit that large corpora are cut into."""
+"""Documents with everything that was read about them: the unit that large corpora are cut into."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from hashlib import blake2b
 from itertools import chain, pairwise
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import numpy as np
 
+from textbayes.corpus.features import TEXT, Fields
+from textbayes.corpus.targets import Classes, Numbers
 from textbayes.errors import TextBayesError
-from textbayes.labels import encode, encode_distinct, sample_weights
+from textbayes.labels import encode, is_missing, label_list, sample_weights
+from textbayes.learners.holdout import NO_GROUP
 from textbayes.text import strings
-from textbayes.text.tokens import fingerprints
 
 if TYPE_CHECKING:
     from textbayes.datasets.records import Places
 
+Target = TypeVar("Target", Classes, Numbers)
+
 BATCH_BYTES = 2 << 20
-DOCUMENT_BYTES = 150
+OVERHEAD_BYTES = 150
 """What a document is charged beyond its text, so that a bound on bytes also bounds the number of documents."""
 
 
 @dataclass(frozen=True, eq=False)
-class Documents:
-    """`labels` are places in `classes`, or -1 for unlabelled. Each batch of a corpus may have its own `classes`."""
+class Documents(Generic[Target]):
+    """Columns of equal length. Those that are None were not given."""
 
-    texts: strings.Texts
-    classes: np.ndarray
-    labels: np.ndarray
+    fields: Fields
+    """What featurizers read, by name."""
+    target: Target
     weights: np.ndarray
+    groups: np.ndarray | None = None
+    """Hashes of the user's groups, as `group_hashes` gives them."""
+    times: np.ndarray | None = None
+    """Numbers that order the documents in time, or NaN."""
+    positions: np.ndarray | None = None
+    """Each document's place in the columns that a user gave in Python."""
     places: "Places | None" = None
-    """The files and rows that they were read from, where findings about them are wanted."""
+    """The files and rows that they were read from."""
 
     @staticmethod
-    def of(texts: Any, labels: Any, weights: Any = None, known: Iterable[Any] = ()) -> "Documents":
-        """Check a user's columns. `labels` may be None. Documents of weight 0 are left out."""
+    def of(
+        texts: Any, labels: Any, weights: Any = None, known: Iterable[Any] = (), groups: Any = None
+    ) -> "Documents[Classes]":
+        """Check a user's columns. `labels` may be None, and `known` names further classes."""
         texts = strings.as_texts(texts)
-        classes, codes = encode([None] * len(texts) if labels is None else labels, known)
-        if len(codes) != len(texts):
-            raise TextBayesError(f"There are {len(texts):,} documents but {len(codes):,} labels.")
-        documents = Documents(texts, classes, codes, sample_weights(weights, len(texts)))
-        return documents if documents.weights.all() else documents.take(np.flatnonzero(documents.weights))
+        target = Classes(*encode([None] * len(texts) if labels is None else labels, known))
+        if len(target.labels) != len(texts):
+            raise TextBayesError(f"There are {len(texts):,} documents but {len(target.labels):,} labels.")
+        return _checked(texts, target, weights, groups)
 
     @staticmethod
-    def concat(parts: Sequence["Documents"]) -> "Documents":
-        if len(parts) == 1:
-            return parts[0]
-        if any(isinstance(part.texts, list) for part in parts):
-            texts = list(chain.from_iterable(strings.as_strings(part.texts) for part in parts))
-        else:
-            import pyarrow as pa
+    def of_numbers(texts: Any, numbers: Any, weights: Any = None, groups: Any = None) -> "Documents[Numbers]":
+        """Check a user's columns for a regression."""
+        texts, target = strings.as_texts(texts), Numbers.of(numbers)
+        if len(target.values) != len(texts):
+            raise TextBayesError(
+                f"There are {len(texts):,} texts and {len(target.values):,} targets. Give one target a text."
+            )
+        return _checked(texts, target, weights, groups)
 
-            texts = pa.concat_arrays([part.texts for part in parts])
-        classes, places = unite([part.classes for part in parts])
-        labels = np.concatenate([own.take(part.labels) for part, own in zip(parts, places, strict=True)])
-        read = [part.places for part in parts if part.places]
-        where = read[0].concat(read) if len(read) == len(parts) else None
-        return Documents(texts, classes, labels, np.concatenate([part.weights for part in parts]), where)
+    @staticmethod
+    def concat(parts: Sequence["Documents[Target]"]) -> "Documents[Target]":
+        first = parts[0]
+        if len(parts) == 1:
+            return first
+        places = [part.places for part in parts if part.places is not None]
+        return Documents(
+            {name: _joined([part.fields[name] for part in parts]) for name in first.fields},
+            first.target.concat([part.target for part in parts]),
+            np.concatenate([part.weights for part in parts]),
+            groups=_joined_or_filled(parts, [part.groups for part in parts], np.uint64(NO_GROUP)),
+            times=_joined_or_filled(parts, [part.times for part in parts], np.float64("nan")),
+            places=places[0].concat(places) if len(places) == len(parts) else None,
+        )
 
     def __len__(self) -> int:
-        return len(self.labels)
+        return len(self.weights)
+
+    @property
+    def texts(self) -> strings.Texts:
+        return self.fields[TEXT]
+
+    @property
+    def classes(self) -> np.ndarray:
+        return self.target.classes
+
+    @property
+    def labels(self) -> np.ndarray:
+        """Places in `classes`, or -1 for an unlabelled document."""
+        return self.target.labels
 
     @cached_property
     def sizes(self) -> np.ndarray:
-        """Each document's bytes, and `DOCUMENT_BYTES` more."""
-        return strings.sizes(self.texts) + DOCUMENT_BYTES
+        """Each document's bytes, and `OVERHEAD_BYTES` more."""
+        return strings.sizes(self.texts) + OVERHEAD_BYTES
 
-    def take(self, rows: np.ndarray) -> "Documents":
-        return Documents(strings.take(self.texts, rows), self.classes, self.labels[rows], self.weights[rows])
+    @property
+    def size(self) -> int:
+        return int(self.sizes.sum())
 
-    def informative(self) -> tuple["Documents", np.ndarray]:
-        """Those with a label or a word, and their rows. The others have nothing to teach."""
-        kept = self.labels >= 0
-        if len(unlabelled := np.flatnonzero(~kept)):
-            kept[unlabelled] = fingerprints(strings.take(self.texts, unlabelled)) != fingerprints([""])
-        if not len(rows := np.flatnonzero(kept)):
-            raise TextBayesError("The documents have no words to learn from.")
-        return self if kept.all() else replace(self.take(rows), places=self.places and self.places.take(rows)), rows
+    def with_target(self, target: Target) -> "Documents[Target]":
+        relabelled = replace(self, target=target)
+        if "sizes" in vars(self):
+            vars(relabelled)["sizes"] = self.sizes
+        return relabelled
 
-    def label_counts(self) -> dict[Any, int]:
-        counts = np.bincount(self.labels + 1, minlength=len(self.classes) + 1)[1:]
-        return dict(zip(self.classes.tolist(), counts.tolist(), strict=True))
+    def take(self, rows: np.ndarray) -> "Documents[Target]":
+        return self._part({name: strings.take(column, rows) for name, column in self.fields.items()}, rows)
 
-    def numbered(self, classes: np.ndarray, numbers: dict[Any, int]) -> "Documents":
-        """With other `classes`, among which each label has its number."""
-        return replace(self, classes=classes, labels=renumbered(self.labels, self.classes, numbers))
-
-    def slices(self) -> Iterator["Documents"]:
+    def slices(self) -> Iterator["Documents[Target]"]:
         """Runs of about `BATCH_BYTES`, cut at the same places on every machine."""
-        ends = np.cumsum(self.sizes)
-        cuts = np.searchsorted(ends, np.arange(BATCH_BYTES, self.sizes.sum(), BATCH_BYTES))
-        for a, b in pairwise(sorted({0, *cuts.tolist(), len(self)})):
-            yield Documents(self.texts[a:b], self.classes, self.labels[a:b], self.weights[a:b])
+        cuts: np.ndarray = np.searchsorted(np.cumsum(self.sizes), np.arange(BATCH_BYTES, self.size, BATCH_BYTES))
+        for first, stop in pairwise(sorted({0, *cuts.tolist(), len(self)})):
+            fields = {name: column[first:stop] for name, column in self.fields.items()}
+            yield self._part(fields, np.arange(first, stop))
+
+    def _part(self, fields: Fields, rows: np.ndarray) -> "Documents[Target]":
+        optional = self.groups, self.times, self.positions
+        groups, times, positions = (None if column is None else column[rows] for column in optional)
+        places = None if self.places is None else self.places.take(rows)
+        return Documents(fields, self.target.take(rows), self.weights[rows], groups, times, positions, places)
 
 
-def gathered(batches: Iterable[Documents], is_full: Callable[[int], bool] | None = None) -> Iterator[Documents]:
+def gathered(
+    batches: Iterable[Documents[Target]], is_full: Callable[[int], bool] | None = None
+) -> Iterator[Documents[Target]]:
     """The same documents, with neighbours joined until their size `is_full`, or by default is a batch's."""
     waiting, held = [], 0
     for batch in batches:
         waiting.append(batch)
-        held += int(batch.sizes.sum())
+        held += batch.size
         if is_full(held) if is_full else held >= BATCH_BYTES:
             yield Documents.concat(waiting)
             waiting, held = [], 0
@@ -107,20 +142,41 @@ def gathered(batches: Iterable[Documents], is_full: Callable[[int], bool] | None
         yield Documents.concat(waiting)
 
 
-def renumbered(labels: np.ndarray, classes: np.ndarray, numbers: dict[Any, int]) -> np.ndarray:
-    """`labels` are places in `classes`, or -1. Each becomes the number that its class has in `numbers`."""
-    if unknown := [label for label in classes.tolist() if label not in numbers]:
-        raise TextBayesError(f"The data changed during training: the label {unknown[0]!r} is new. Train again.")
-    return np.array([*map(numbers.get, classes.tolist()), -1]).take(labels)
+def group_hashes(groups: Any, documents: int) -> np.ndarray | None:
+    """A user's column of groups as 64-bit numbers, which are the same in every batch. A missing one is `NO_GROUP`."""
+    if groups is None:
+        return None
+    values = label_list(groups)
+    if len(values) != documents:
+        raise TextBayesError(f"There are {documents:,} documents but {len(values):,} values in groups.")
+    hashes = {value: NO_GROUP if is_missing(value) else _hash(value) for value in set(values)}
+    return np.fromiter(map(hashes.__getitem__, values), np.uint64, documents)
 
 
-def unite(classes: Sequence[np.ndarray]) -> tuple[np.ndarray, list[np.ndarray]]:
-    """All the classes, sorted, and for each array the new numbers of its own, followed by -1 for the unlabelled."""
-    if all(own is classes[0] for own in classes):
-        return classes[0], [np.r_[np.arange(len(classes[0])), -1]] * len(classes)
-    same_type = len({own.dtype for own in classes}) == 1
-    united, numbers = encode_distinct(
-        np.concatenate(classes) if same_type else [c for own in classes for c in own.tolist()]
+def _hash(value: Any) -> int:
+    return int.from_bytes(blake2b(ascii(value).encode(), digest_size=8).digest()) | 1
+
+
+def _checked(texts: strings.Texts, target: Target, weights: Any, groups: Any) -> Documents[Target]:
+    """Documents of weight 0 are left out."""
+    count = len(texts)
+    documents = Documents(
+        {TEXT: texts}, target, sample_weights(weights, count), group_hashes(groups, count), positions=np.arange(count)
     )
-    *places, _ = np.split(numbers, np.cumsum([len(own) for own in classes]))
-    return united, [np.r_[own, -1] for own in places]
+    return documents if documents.weights.all() else documents.take(np.flatnonzero(documents.weights))
+
+
+def _joined(columns: list[strings.Texts]) -> strings.Texts:
+    if any(isinstance(column, list) for column in columns):
+        return list(chain.from_iterable(map(strings.as_strings, columns)))
+    import pyarrow as pa
+
+    return pa.concat_arrays(columns)
+
+
+def _joined_or_filled(parts: Sequence[Documents], columns: list[np.ndarray | None], missing: Any) -> np.ndarray | None:
+    """An optional column of several parts. Those that lack it get the `missing` value."""
+    if all(column is None for column in columns):
+        return None
+    pairs = zip(parts, columns, strict=True)
+    return np.concatenate([np.full(len(part), missing) if column is None else column for part, column in pairs])

@@ -4,11 +4,14 @@ import pickle
 import tempfile
 import threading
 import weakref
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, Protocol, TypeVar
 
 from textbayes.compiled import in_stream
+from textbayes.corpus.documents import Documents
 from textbayes.errors import TextBayesError
 
 R = TypeVar("R")
@@ -26,6 +29,9 @@ class Batches(Protocol):
     def repeatable(self) -> bool:
         """Whether there can be a second pass."""
 
+    def gathered_unless(self, too_many: Callable[[int], bool]) -> "Documents | Batches":
+        """The documents in one piece, if it is cheap to find that their bytes are not `too_many`. Else the batches."""
+
     def reduce(self, function: Callable[[Any], R], merge: Merge[R]) -> R | None:
         """The merged `function(batch)` of all the batches, or None if there are none."""
 
@@ -41,6 +47,22 @@ class LocalBatches:
 
     read: Callable[[], Iterable[Any]]
     repeatable: bool = True
+
+    def gathered_unless(self, too_many: Callable[[int], bool]) -> Documents | Batches:
+        rest = iter(self.read())
+        head: deque[Documents] = deque()
+        size = 0
+        for batch in rest:
+            head.append(batch)
+            size += batch.size
+            if too_many(size):
+                break
+        if head and not too_many(size):
+            return Documents.concat(list(head))
+        # The first pass goes on from here, since a pipe can't be read again. It lets go of each batch as it goes.
+        first_pass = chain((head.popleft() for _ in range(len(head))), rest)
+        passes = chain([first_pass], iter(self.read, None))
+        return LocalBatches(passes.__next__, self.repeatable)
 
     def reduce(self, function: Callable[[Any], R], merge: Merge[R]) -> R | None:
         return fold(in_stream(function, self.read()), merge)
@@ -72,11 +94,18 @@ def fold(results: Iterable[R], merge: Merge[R]) -> R | None:
     return merge(held) if held else None
 
 
+def add_each(parts: list[list[Any]]) -> list[Any]:
+    """The `Merge` of results that are lists of things that add."""
+    return [sum(column[1:], column[0]) for column in zip(*parts, strict=True)]
+
+
 class _Cache:
     """Batches in a temporary file that has no name, so that the system removes it however the process ends."""
 
     def __init__(self) -> None:
-        self._file, self._count, self._lock = tempfile.TemporaryFile(), 0, threading.Lock()  # noqa: SIM115
+        self._file = tempfile.TemporaryFile()  # noqa: SIM115
+        self._count = 0
+        self._lock = threading.Lock()
         weakref.finalize(self, self._file.raw.close)
 
     def add(self, batch: Any) -> None:

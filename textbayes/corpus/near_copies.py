@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from textbayes.corpus.corpus import Corpus
-from textbayes.learners.sample import texts_with
+from textbayes.learners.examples import texts_with
 from textbayes.sparse import bounds_of
 from textbayes.text.duplicates import originals_of_runs
 from textbayes.text.vocabulary import Vocabulary
@@ -17,23 +17,26 @@ _LARGEST_SHARE = 0.25
 """A larger group, as a share of its class, is a form that the class is written on, and new documents will share it."""
 
 
-def with_near_copies(corpus: Corpus) -> tuple[Corpus, np.ndarray]:
-    """A group for each row, to be held out as one; and the corpus with `lasting` judged by those groups."""
-    texts, first = np.unique(corpus.fingerprints[corpus.distinct], return_index=True)
-    rows = corpus.distinct[first]
-    words = corpus.counts.take(rows).select(_without_digits(corpus.vocabulary))  # In order of appearance.
-    hashes = np.random.default_rng(0).integers(1 << 63, size=words.width, dtype=np.uint64)
-    found = originals_of_runs(hashes, words.indices, np.zeros(len(words.indices), np.uint8), words.indptr)
+def with_near_copies(corpus: Corpus) -> Corpus:
+    """The corpus with near-copies in one family of its holdout, and its stable features judged by those families."""
+    words, holdout = corpus.words, corpus.holdout
+    texts, first = np.unique(holdout.fingerprints[holdout.distinct], return_index=True)
+    rows = holdout.distinct[first]
+    runs = words.counts.take(rows).select(_without_digits(corpus.vocabulary))  # In order of appearance.
+    hashes = np.random.default_rng(0).integers(1 << 63, size=runs.width, dtype=np.uint64)
+    found = originals_of_runs(hashes, runs.indices, np.zeros(len(runs.indices), np.uint8), runs.indptr)
 
-    labels, alone = corpus.labels[rows], np.arange(len(rows))
-    _, heads, group, sizes = np.unique_all(found * corpus.n_classes + labels)
-    found = np.where(sizes[group] <= _LARGEST_SHARE * np.bincount(labels)[labels], heads[group], alone)
-    groups, labelled = corpus.fingerprints.copy(), corpus.labels >= 0
-    groups[labelled] = texts[found[np.searchsorted(texts, groups[labelled])]]
-    if (found == alone).all() or corpus.sampled is not corpus:
-        return corpus, groups
-    lasting = corpus.lasting & (texts_with(corpus.counts, groups) > np.where(corpus.vocabulary.lengths() == 1, 1, 2))
-    return replace(corpus, lasting=lasting), groups
+    labels, alone = holdout.labels[rows], np.arange(len(rows))
+    _, heads, family, sizes = np.unique_all(found * holdout.n_classes + labels)
+    found = np.where(sizes[family] <= _LARGEST_SHARE * np.bincount(labels)[labels], heads[family], alone)
+    if (found == alone).all():
+        return corpus
+    families, labelled = holdout.fingerprints.copy(), holdout.labels >= 0
+    families[labelled] = texts[found[np.searchsorted(texts, families[labelled])]]
+    stable = words.stable
+    if not words.is_sample:
+        stable = stable & (texts_with(words.counts, families) > np.where(corpus.vocabulary.lengths() == 1, 1, 2))
+    return corpus.with_words(replace(words, holdout=replace(holdout, families=families), stable=stable))
 
 
 def _without_digits(vocabulary: Vocabulary) -> np.ndarray:

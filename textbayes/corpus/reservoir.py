@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from typing import Generic
 
 import numpy as np
 
 from textbayes.compiled import in_stream
-from textbayes.corpus.documents import Documents, unite
+from textbayes.corpus.documents import Documents, Target
 from textbayes.corpus.executors import fold
-from textbayes.messages import note
-from textbayes.text.strings import Texts
+from textbayes.sparse import ranks_within
 from textbayes.text.tokens import fingerprints
 
 SAMPLE_BYTES = 32 << 20
@@ -23,74 +23,66 @@ def is_large(size: float) -> bool:
 
 
 @dataclass(frozen=True, eq=False)
-class Reservoir:
+class Reservoir(Generic[Target]):
     """The texts with the lowest fingerprints, and the lowest few of each class.
 
     This is a bottom-k sample, and the sample of a union is the sample of its parts' samples. Once the corpus is large,
     the `copies` of a text with one label share a row, which has their summed weight. `seen` is the corpus's size.
     """
 
-    documents: Documents
+    documents: Documents[Target]
     fingerprints: np.ndarray
     copies: np.ndarray
     sizes: np.ndarray
     seen: int
 
     @staticmethod
-    def of(documents: Documents, prints: np.ndarray) -> "Reservoir":
-        return Reservoir(documents, prints, np.ones(len(documents)), documents.sizes, int(documents.sizes.sum()))
+    def of(documents: Documents[Target], prints: np.ndarray) -> "Reservoir[Target]":
+        return Reservoir(documents, prints, np.ones(len(documents)), documents.sizes, documents.size)
 
     @staticmethod
-    def merge(parts: list["Reservoir"]) -> "Reservoir":
+    def merge(parts: list["Reservoir[Target]"]) -> "Reservoir[Target]":
         seen = sum(part.seen for part in parts)
-        prints, copies, sizes = map(
-            np.concatenate, zip(*((p.fingerprints, p.copies, p.sizes) for p in parts), strict=True)
-        )
+        batches = [part.documents for part in parts]
+        prints = np.concatenate([part.fingerprints for part in parts])
+        copies = np.concatenate([part.copies for part in parts])
+        sizes = np.concatenate([part.sizes for part in parts])
         if not is_large(seen):
-            return Reservoir(Documents.concat([part.documents for part in parts]), prints, copies, sizes, seen)
-        _, places = unite([part.documents.classes for part in parts])
-        labels = np.concatenate([own.take(part.documents.labels) for part, own in zip(parts, places, strict=True)])
-        rows, group = _distinct(prints, labels, sizes)
-        rows = np.sort(rows[_lowest(labels[rows], sizes[rows])])
-        firsts = np.cumsum([0, *(len(part.documents) for part in parts)])
-        shares = np.split(rows, np.searchsorted(rows, firsts[1:-1]))
-        kept = Documents.concat(
-            [p.documents.take(own - first) for p, own, first in zip(parts, shares, firsts, strict=False)]
-        )
-        weights = np.concatenate([part.documents.weights for part in parts])
-        weights, copies = (np.bincount(group, values)[group[rows]] for values in (weights, copies))
-        return Reservoir(replace(kept, weights=weights), prints[rows], copies, sizes[rows], seen)
+            return Reservoir(Documents.concat(batches), prints, copies, sizes, seen)
 
-    def ordered(self) -> "Reservoir":
+        target = batches[0].target.concat([batch.target for batch in batches])
+        labels, weights = target.labels, np.concatenate([batch.weights for batch in batches])
+        rows, copy_of = _distinct(prints, labels, sizes)
+        rows = np.sort(rows[_lowest(labels[rows], sizes[rows])])
+        kept = replace(
+            _take_across(batches, rows),
+            target=target.of_copies(rows, copy_of, weights),
+            weights=np.bincount(copy_of, weights)[copy_of[rows]],
+        )
+        return Reservoir(kept, prints[rows], np.bincount(copy_of, copies)[copy_of[rows]], sizes[rows], seen)
+
+    def ordered(self) -> "Reservoir[Target]":
         """A large corpus's sample in order of fingerprint, for learners that notice the order of their rows."""
         if not is_large(self.seen):
             return self
         rows = np.lexsort((self.documents.labels, self.fingerprints))
-        return Reservoir(
-            self.documents.take(rows), self.fingerprints[rows], self.copies[rows], self.sizes[rows], self.seen
-        )
+        documents = self.documents.take(rows)
+        return Reservoir(documents, self.fingerprints[rows], self.copies[rows], self.sizes[rows], self.seen)
 
 
-def sample_targets(batches: Iterable[tuple[Texts, np.ndarray]]) -> tuple[Texts, np.ndarray, np.ndarray | None]:
-    """The texts, targets and weights to regress on: all of a small corpus, or the sample of a large one.
-
-    In a sample, a text weighs as much as its copies and has their mean target. NaN marks a missing target.
-    """
-
-    def of_batch(batch: tuple[Texts, np.ndarray]) -> Reservoir:
-        texts, targets = batch
-        # The targets ride as weights, which the sample sums over copies.
-        documents = Documents(texts, np.zeros(1, int), -np.isnan(targets).astype(int), targets)
-        return Reservoir.of(documents, fingerprints(texts))
-
-    found = fold(in_stream(of_batch, batches), Reservoir.merge)
+def sample_of(batches: Iterable[Documents[Target]]) -> Reservoir[Target]:
+    """All the documents of a small corpus, or the sample of a large one. There must be at least one batch."""
+    parts = in_stream(lambda batch: Reservoir.of(batch, fingerprints(batch.texts)), batches)
+    found = fold(parts, Reservoir.merge)
     assert found is not None
-    found = found.ordered()
-    sample = found.documents
-    if not is_large(found.seen):
-        return sample.texts, sample.weights, None
-    note(f"The data is large, so the regression learns from a fair sample of {(sample.labels == 0).sum():,} texts.")
-    return sample.texts, sample.weights / found.copies, found.copies
+    return found.ordered()
+
+
+def _take_across(batches: list[Documents[Target]], rows: np.ndarray) -> Documents[Target]:
+    """These rising rows of the batches laid end to end, without copying the texts of the other rows."""
+    firsts = np.cumsum([0, *map(len, batches[:-1])])
+    own_rows = np.split(rows, np.searchsorted(rows, firsts[1:]))
+    return Documents.concat([b.take(own - first) for b, own, first in zip(batches, own_rows, firsts, strict=True)])
 
 
 def _distinct(prints: np.ndarray, labels: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -110,6 +102,5 @@ def _lowest(labels: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     labelled, unlabelled = np.cumsum(sizes * (labels >= 0)), np.cumsum(sizes * (labels < 0))
     kept = np.where(labels >= 0, labelled, unlabelled) - sizes < SAMPLE_BYTES
     order = np.argsort(labels.astype(np.int16), kind="stable")
-    by_class = labels[order]
-    kept[order[np.arange(len(order)) - np.searchsorted(by_class, by_class) < LEAST_A_CLASS]] = True
+    kept[order[ranks_within(labels[order]) < LEAST_A_CLASS]] = True
     return kept

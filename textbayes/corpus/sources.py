@@ -1,126 +1,100 @@
-"""Training on users' files."""
+"""Users' files as batches of documents."""
 
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from itertools import chain
 
 import numpy as np
 
-from textbayes.corpus.documents import Documents, gathered
-from textbayes.corpus.executors import LocalBatches
-from textbayes.corpus.reservoir import is_large
-from textbayes.datasets.arrays import spell, to_numpy
+from textbayes.corpus.documents import Documents, Target, gathered, group_hashes
+from textbayes.corpus.features import TEXT
+from textbayes.corpus.targets import Classes, Numbers
+from textbayes.datasets.arrays import to_numpy
 from textbayes.datasets.formats import expand
 from textbayes.datasets.reading import read_batches
 from textbayes.datasets.records import Batch, Need, ReadOptions, Roles
 from textbayes.datasets.streams import STDIN
 from textbayes.errors import TextBayesError
-from textbayes.labels import encode_distinct, merge_labels
+from textbayes.labels import encode_distinct
+from textbayes.learners.regression import LARGEST
 from textbayes.messages import progress
-from textbayes.models.classifier import Classifier
-from textbayes.models.options import Options
-from textbayes.training.train import class_numbers, train_on_batches, train_on_documents
 
 
 @dataclass(frozen=True)
 class Source:
-    """DATA, and how to read it. `found` gains the columns of the first file that is read, and sources may share it."""
+    """DATA, and how to read it."""
 
     data: Sequence[str]
     reading: ReadOptions
     need: Need
-    found: list[Roles] = field(default_factory=list)
 
-    def read(self) -> Iterator[Documents]:
-        reading = self.reading
-        if reading.labels == "ignored" and self.found:
-            reading = replace(reading, usual=Roles.recalled(self.found[0].remembered()))
-        return gathered(map(self._documents, read_batches(self.data, reading, self.need)))
+    def batches(self) -> Iterator[Batch]:
+        return read_batches(self.data, self.reading, self.need)
+
+    def read(self) -> Iterator[Documents[Classes]]:
+        return gathered(map(labelled_documents, self.batches()))
 
     def is_on_disk(self) -> bool:
         """Whether it can be read twice, as a pipe can't."""
         return all(path != STDIN and (os.path.isfile(path) or os.path.isdir(path)) for path in expand(self.data))
 
-    def _documents(self, batch: Batch) -> Documents:
-        if not self.found:
-            self.found.append(batch.roles)
-        coded = batch.labels.dictionary_encode()
-        classes, numbers = encode_distinct(coded.dictionary.to_pylist())
-        return Documents(
-            batch.texts,
-            classes,
-            np.r_[numbers, -1].take(to_numpy(coded.indices, -1)),
-            np.ones(len(batch)),
-            batch.places,
+    def following(self, roles: Roles) -> "Source":
+        """This source, with the columns of an earlier one standing in for those that are not named."""
+        return replace(self, reading=replace(self.reading, usual=Roles.recalled(roles.remembered())))
+
+
+class Reader:
+    """Reads sources one after another, as often as it is asked to. The first file's columns guide the later sources."""
+
+    def __init__(self, sources: Sequence[Source]) -> None:
+        self.sources = sources
+        self.roles: Roles | None = None
+        """The columns that were found in the first file, once it has been read."""
+
+    def read(self) -> Iterator[Documents[Classes]]:
+        progress("Reading")
+        count = 0
+        for documents in chain.from_iterable(map(self._read, self.sources)):
+            count += len(documents)
+            progress(f"Reading: {count:,} documents")
+            yield documents
+
+    def guided_sources(self) -> list[Source]:
+        """The sources, for others to read. The start of the first is read here, to find its columns."""
+        first = next(self.sources[0].batches(), None)
+        self.roles = None if first is None else first.roles
+        return list(map(self._guided, self.sources))
+
+    def _guided(self, source: Source) -> Source:
+        return source if self.roles is None or source is self.sources[0] else source.following(self.roles)
+
+    def _read(self, source: Source) -> Iterator[Documents[Classes]]:
+        return gathered(map(self._documents, self._guided(source).batches()))
+
+    def _documents(self, batch: Batch) -> Documents[Classes]:
+        self.roles = self.roles or batch.roles
+        return labelled_documents(batch)
+
+
+def labelled_documents(batch: Batch) -> Documents[Classes]:
+    """The documents of a batch, with their labels as they were typed."""
+    coded = batch.labels.dictionary_encode()
+    classes, numbers = encode_distinct(coded.dictionary.to_pylist())
+    labels = np.r_[numbers, -1].take(to_numpy(coded.indices, -1))
+    return _documents(batch, Classes(classes, labels))
+
+
+def numbered_documents(batch: Batch) -> Documents[Numbers]:
+    """The documents of a batch that was read for its targets."""
+    targets = np.asarray(batch.targets)
+    if len(huge := np.flatnonzero(np.abs(targets) > LARGEST)):
+        raise TextBayesError(
+            f"{batch.places[huge[0]]}: the target {targets[huge[0]]:g} is beyond ±{LARGEST:g}. Rescale the targets."
         )
+    return _documents(batch, Numbers(targets))
 
 
-def train_on_files(
-    data: Sequence[str], unlabelled: Sequence[str], reading: ReadOptions, options: Options, scheduler: str | None = None
-) -> Classifier:
-    """Large data is read in batches: here, or by the workers of the Dask `scheduler`."""
-    first = Source(data, replace(reading, labels="sought"), "text" if options.seeds else "label")
-    rest = Source(unlabelled, replace(reading, label=None, labels="ignored"), "text", first.found)
-    model = _train([first, rest] if unlabelled else [first], options, scheduler)
-    if not first.found:  # Only the workers have read it.
-        next(first.read(), None)
-    return replace(model, summary=model.summary | first.found[0].remembered()) if first.found else model
-
-
-def _train(sources: Sequence[Source], options: Options, scheduler: str | None) -> Classifier:
-    def naming(counts: dict[str, int]) -> tuple[np.ndarray, dict[str, int]]:
-        return class_numbers(merge_labels(counts, options.seeds or ()), options)
-
-    if scheduler is not None:
-        from textbayes.corpus.distributed import connected, file_partitions
-
-        with connected(scheduler) as client:
-            return train_on_batches(file_partitions(sources, client), options, naming)
-
-    first = read_all(sources)
-    head, large = _head(first)
-    if head and not large:
-        documents = Documents.concat(head)
-        head.clear()
-        classes, numbers = naming(documents.label_counts())
-        return train_on_documents(documents.numbered(classes, numbers), options)
-    passes = chain([chain((head.pop(0) for _ in range(len(head))), first)], iter(lambda: read_all(sources), None))
-    repeatable = len(sources) == 1 and sources[0].is_on_disk()
-    return train_on_batches(LocalBatches(passes.__next__, repeatable), options, naming)
-
-
-def update_on_files(model: Classifier, data: Sequence[str], reading: ReadOptions) -> Classifier:
-    """`model` with the labelled documents of `data`, added a sample's worth at a time."""
-    from textbayes.training.update import check_updatable, labelled, update
-
-    check_updatable(model)
-    before = model
-    for batch in gathered(read_all([Source(data, reading, "label")]), is_large):
-        own = {str(spell(label)): label for label in model.labels}
-        names = merge_labels(batch.label_counts(), own)
-        classes, numbers = encode_distinct([own.get(name, name) for name in names.values()])
-        if len(batch := labelled(batch.numbered(classes, dict(zip(names, numbers.tolist(), strict=True))))):
-            model = update(model, batch)
-    if model is before:
-        raise TextBayesError("No document has a label, so there is nothing to add.")
-    return model
-
-
-def read_all(sources: Sequence[Source]) -> Iterator[Documents]:
-    progress("Reading")
-    documents = 0
-    for batch in chain.from_iterable(source.read() for source in sources):
-        documents += len(batch)
-        progress(f"Reading: {documents:,} documents")
-        yield batch
-
-
-def _head(batches: Iterator[Documents]) -> tuple[list[Documents], bool]:
-    """The batches up to the point where the corpus shows itself to be large, and whether it did."""
-    head, size = [], 0
-    for batch in batches:
-        head.append(batch)
-        if is_large(size := size + batch.sizes.sum()):
-            return head, True
-    return head, False
+def _documents(batch: Batch, target: Target) -> Documents[Target]:
+    groups = group_hashes(batch.groups, len(batch))
+    return Documents({TEXT: batch.texts}, target, np.ones(len(batch)), groups, places=batch.places)

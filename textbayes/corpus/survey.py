@@ -1,13 +1,17 @@
-"""What the first pass over a corpus finds. The surveys of its batches merge into that of the whole."""
+"""What the first pass over a large corpus finds. The surveys of its batches merge into that of the whole."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from textbayes.corpus.documents import Documents, unite
+from textbayes.corpus.documents import Documents
 from textbayes.corpus.reservoir import Reservoir, is_large
+from textbayes.corpus.targets import Classes, unite
+from textbayes.learners.examples import Census
 from textbayes.learners.totals import add_rows
+from textbayes.messages import note
 from textbayes.sparse import Rows
 from textbayes.text.tokens import Tokenizer, Tokens
 from textbayes.text.vocabulary import Vocabulary
@@ -18,83 +22,121 @@ MOST_FEATURES = 2_000_000
 
 
 class Scanned(NamedTuple):
-    """A batch as later passes need it: `Documents` with tokens in place of texts."""
+    """A batch as later passes need it, with tokens in place of texts."""
 
     tokens: Tokens
     fingerprints: np.ndarray
-    classes: np.ndarray
-    labels: np.ndarray
+    target: Classes
     weights: np.ndarray
 
     @staticmethod
-    def of(tokenizer: Tokenizer, documents: Documents) -> "Scanned":
+    def of(tokenizer: Tokenizer, documents: Documents[Classes]) -> "Scanned":
         tokens = tokenizer.scan(documents.texts)
-        return Scanned(tokens, tokens.fingerprints(), documents.classes, documents.labels, documents.weights)
+        return Scanned(tokens, tokens.fingerprints(), documents.target, documents.weights)
 
 
 @dataclass(frozen=True, eq=False)
-class Survey:
-    """`census` has a row for each of `classes` and a last one for the unlabelled: their documents, and their weight.
-
-    With a `sample`, the two rows of `sums` are the number and the weight of the documents with each feature. Without
-    one, it has a row of weighted counts for each class. `seen` is the bytes read. `floor` is the largest total
-    that a feature had when it was pruned, or 0 if none was.
-    """
+class Tally:
+    """Rows of sums over the features of a vocabulary that grows as batches are merged."""
 
     vocabulary: Vocabulary
-    classes: np.ndarray
-    census: np.ndarray
     sums: Rows
-    sample: Reservoir | None
-    seen: int
     floor: float = 0.0
+    """The largest total that a feature had when it was pruned, or 0 if none was."""
 
     @staticmethod
-    def of_counts(tokenizer: Tokenizer, weighting: str, documents: Documents) -> "Survey":
-        """All that a model needs if it has nothing to choose, and its weighting is "counts" or "binary"."""
-        vocabulary, counts, _ = Vocabulary.of_tokens([tokenizer.scan(documents.texts)], tokenizer, sort=False)
-        sums = add_rows(Weighting(weighting).apply(counts), documents.labels, len(documents.classes), documents.weights)
-        return Survey(vocabulary, documents.classes, _census(documents), sums, None, int(documents.sizes.sum()))
-
-    @staticmethod
-    def of_frequencies(tokenizer: Tokenizer, only_words: bool, documents: Documents, scanned: Scanned) -> "Survey":
-        if only_words:
-            vocabulary = Vocabulary.of_words(scanned.tokens.words, tokenizer)
-            counts = vocabulary.tally(scanned.tokens)
-        else:
-            vocabulary, counts, _ = Vocabulary.of_tokens([scanned.tokens], tokenizer, sort=False)
-        plain = counts.column_sums(presence=True)
-        weighted = plain if (documents.weights == 1).all() else counts.column_sums(documents.weights, presence=True)
-        sums, sample = Rows.from_dense(np.stack([plain, weighted])), Reservoir.of(documents, scanned.fingerprints)
-        return Survey(vocabulary, documents.classes, _census(documents), sums, sample, sample.seen)
-
-    @staticmethod
-    def merge(parts: list["Survey"]) -> "Survey":
+    def merge(parts: Sequence["Tally"], places: np.ndarray, count: int, size: int) -> "Tally":
+        """The parts' rows, end to end, are added to these `places` among `count` rows. `size` is the bytes read."""
         vocabulary, columns = Vocabulary.union([part.vocabulary for part in parts], sort=False)
-        classes, places = unite([part.classes for part in parts])
-        census = np.zeros((len(classes) + 1, 2))
-        for part, own in zip(parts, places, strict=True):
-            census[own] += part.census
-        samples = [part.sample for part in parts if part.sample]
-        groups = np.tile([0, 1], len(parts)) if samples else np.concatenate([own[:-1] for own in places])
         rows = [
             Rows(part.sums.indptr, own.take(part.sums.indices), part.sums.values, len(vocabulary))
             for part, own in zip(parts, columns, strict=True)
         ]
-        sums = add_rows(Rows.stack(rows), groups, 2 if samples else len(classes))
-        seen, floor = sum(part.seen for part in parts), max(part.floor for part in parts)
-        survey = Survey(vocabulary, classes, census, sums, Reservoir.merge(samples) if samples else None, seen, floor)
-        if len(vocabulary) <= MOST_FEATURES or not is_large(seen):
-            return survey
-        return survey.pruned(float(np.partition(sums.column_sums(), -MOST_FEATURES // 2)[-MOST_FEATURES // 2]))
+        merged = Tally(vocabulary, add_rows(Rows.stack(rows), places, count), max(part.floor for part in parts))
+        if len(vocabulary) <= MOST_FEATURES or not is_large(size):
+            return merged
+        middle = -MOST_FEATURES // 2
+        return merged._pruned(float(np.partition(merged.sums.column_sums(), middle)[middle]))
 
-    def pruned(self, floor: float) -> "Survey":
-        """Only the features whose total is above `floor`."""
+    def finished(self) -> "Tally":
+        """Pruned once more if it ever was, so that rare words fare no better for coming late in the input."""
+        if not self.floor:
+            return self
+        note(f"The vocabulary outgrew its budget of {MOST_FEATURES:,} features, so the rarest were pruned.")
+        return self._pruned(self.floor)
+
+    def _pruned(self, floor: float) -> "Tally":
         kept = np.flatnonzero(self.sums.column_sums() > floor)
-        vocabulary, sums = self.vocabulary.select(kept), self.sums.select(kept)
-        return replace(self, vocabulary=vocabulary, sums=sums, floor=max(floor, self.floor))
+        return Tally(self.vocabulary.select(kept), self.sums.select(kept), max(floor, self.floor))
 
 
-def _census(documents: Documents) -> np.ndarray:
-    rows = len(documents.classes) + 1
-    return np.stack([np.bincount(documents.labels % rows, w, rows) for w in (None, documents.weights)], axis=1)
+class CountSurvey(NamedTuple):
+    """All that the textbook model needs. The `tally` has a row of weighted counts for each of the `classes`."""
+
+    tally: Tally
+    classes: np.ndarray
+    census: Census
+    size: int
+
+    @staticmethod
+    def of(tokenizer: Tokenizer, weighting: str, documents: Documents[Classes]) -> "CountSurvey":
+        vocabulary, counts, _ = Vocabulary.of_tokens([tokenizer.scan(documents.texts)], tokenizer, sort=False)
+        values = Weighting(weighting).apply(counts)
+        sums = add_rows(values, documents.labels, len(documents.classes), documents.weights)
+        return CountSurvey(Tally(vocabulary, sums), documents.classes, _census(documents), documents.size)
+
+    @staticmethod
+    def merge(parts: list["CountSurvey"]) -> "CountSurvey":
+        classes, places, census = _united(parts)
+        size = sum(part.size for part in parts)
+        tally = Tally.merge([part.tally for part in parts], places, len(classes), size)
+        return CountSurvey(tally, classes, census, size)
+
+
+class FrequencySurvey(NamedTuple):
+    """A sample, and a `tally` with two rows: the number and the weight of the documents that have each feature."""
+
+    tally: Tally
+    classes: np.ndarray
+    census: Census
+    sample: Reservoir[Classes]
+
+    @staticmethod
+    def of(tokenizer: Tokenizer, ngrams: bool, documents: Documents[Classes], scanned: Scanned) -> "FrequencySurvey":
+        """Without `ngrams`, only single words are tallied."""
+        if ngrams:
+            vocabulary, counts, _ = Vocabulary.of_tokens([scanned.tokens], tokenizer, sort=False)
+        else:
+            vocabulary = Vocabulary.of_words(scanned.tokens.words, tokenizer)
+            counts = vocabulary.tally(scanned.tokens)
+        plain = counts.column_sums(presence=True)
+        weighted = plain if (documents.weights == 1).all() else counts.column_sums(documents.weights, presence=True)
+        tally = Tally(vocabulary, Rows.from_dense(np.stack([plain, weighted])))
+        sample = Reservoir.of(documents, scanned.fingerprints)
+        return FrequencySurvey(tally, documents.classes, _census(documents), sample)
+
+    @staticmethod
+    def merge(parts: list["FrequencySurvey"]) -> "FrequencySurvey":
+        classes, _, census = _united(parts)
+        sample = Reservoir.merge([part.sample for part in parts])
+        tally = Tally.merge([part.tally for part in parts], np.tile([0, 1], len(parts)), 2, sample.seen)
+        return FrequencySurvey(tally, classes, census, sample)
+
+
+def merged_census(parts: Sequence[Census], places: np.ndarray, n_classes: int) -> Census:
+    """The parts' classes, end to end, are added to these `places` among `n_classes`."""
+    documents = np.bincount(places, np.concatenate([part.documents for part in parts]), n_classes)
+    sizes = np.bincount(places, np.concatenate([part.sizes for part in parts]), n_classes)
+    unlabelled, unlabelled_weight = sum(p.unlabelled for p in parts), sum(p.unlabelled_weight for p in parts)
+    return Census(documents.astype(np.int64), sizes.astype(float), unlabelled, unlabelled_weight)
+
+
+def _census(documents: Documents[Classes]) -> Census:
+    return Census.of(documents.labels, documents.weights, len(documents.classes))
+
+
+def _united(parts: Sequence[CountSurvey | FrequencySurvey]) -> tuple[np.ndarray, np.ndarray, Census]:
+    """All the classes, the place among them of each class of each part, and their census."""
+    classes, own_places = unite([part.classes for part in parts])
+    places = np.concatenate([own[:-1] for own in own_places])
+    return classes, places, merged_census([part.census for part in parts], places, len(classes))

@@ -7,8 +7,8 @@ import numpy as np
 from textbayes.errors import TextBayesError, whole_number
 from textbayes.estimators.table_classifier import TableClassifier
 from textbayes.learners.boosting import ROUNDS, boost, check_size, counts_learner, states_learner
+from textbayes.learners.examples import Examples
 from textbayes.learners.naive_bayes import Multinomial
-from textbayes.learners.sample import Sample
 from textbayes.learners.tan.categorical import one_hot
 from textbayes.learners.tan.tree import positive_alpha
 from textbayes.learners.weights import WeightTable
@@ -78,17 +78,14 @@ class BoostedNaiveBayes(TableClassifier):
         check_size(len(labels), len(self.classes_))
         alpha = positive_alpha(self.alpha)
         rows, counted = self._rows(table), np.flatnonzero(weights)
-        # Equal rows of a table are separate observations, so each gets a fingerprint of its own.
-        fingerprints = np.random.default_rng(0).permutation(len(labels))
-        lasting = np.ones(rows.width, bool)
-        sample = Sample(rows, labels, weights, fingerprints, len(self.classes_), lasting).take(counted)
+        examples = Examples.of_observations(rows, labels, weights, len(self.classes_)).take(counted)
         if isinstance(table, Rows):
-            counts = sample.weighting("counts")
-            learner = counts_learner(sample, counts, Multinomial(sample.sums(counts), np.array([alpha])))
+            counts = examples.weighting("counts")
+            learner = counts_learner(examples, counts, Multinomial(examples.sums(counts), np.array([alpha])))
         else:
-            learner = states_learner(sample, self._sizes(), alpha)
+            learner = states_learner(examples, self._sizes(), alpha)
         self.row_weights_ = np.zeros(len(labels))
-        self.model_, self.rounds_, self.row_weights_[counted], _ = boost(learner, sample, self.max_rounds)
+        self.model_, self.rounds_, self.row_weights_[counted], _ = boost(learner, examples, self.max_rounds)
 
     def _scores(self, table: Rows | np.ndarray) -> np.ndarray:
         return self.model_.scores(self._rows(table))

@@ -11,15 +11,14 @@ from sklearn.utils.validation import check_array, check_is_fitted, check_non_neg
 from textbayes.errors import choose
 from textbayes.estimators.matrix_labels import row_labels
 from textbayes.labels import label_list, sample_weights
-from textbayes.learners.calibration import Calibration, softmax
+from textbayes.learners.calibration import Calibration, class_prior, softmax
 from textbayes.learners.naive_bayes import VARIANTS
-from textbayes.learners.tuning import class_prior
 from textbayes.learners.views import BayesView
+from textbayes.models.networks import as_tan
 from textbayes.models.options import Options
 from textbayes.sparse import Rows
 from textbayes.training.count_model import CountBatch, CountModel, fit_counts, update_counts
 from textbayes.training.increments import Increments
-from textbayes.training.tan import as_tan
 
 if TYPE_CHECKING:
     from textbayes.network import BayesianNetwork

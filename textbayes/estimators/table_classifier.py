@@ -15,7 +15,7 @@ from textbayes.errors import TextBayesError
 from textbayes.estimators.matrix_labels import row_labels
 from textbayes.estimators.table_columns import Coding, Column, columns_of
 from textbayes.labels import sample_weights
-from textbayes.learners.tuning import class_prior
+from textbayes.learners.calibration import class_prior
 from textbayes.sparse import Rows
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from textbayes.errors import TextBayesError
 from textbayes.estimators.table_classifier import TableClassifier
+from textbayes.learners.examples import Examples
 from textbayes.learners.tan.categorical import TableTAN, fit_table
 from textbayes.learners.tan.presence import STATES, PresenceTAN, fit_presence
 from textbayes.learners.tan.tree import Arc, Settings
@@ -135,7 +136,9 @@ class TANClassifier(TableClassifier):
     def _fit(self, table: Rows | np.ndarray, labels: np.ndarray, weights: np.ndarray) -> None:
         settings = Settings(None if self.root is None else self._position(self.root, "root"), self.forest, self.alpha)
         if isinstance(table, Rows):
-            self.model_ = fit_presence(table, labels, weights, len(self.classes_), settings)
+            self.model_ = fit_presence(
+                Examples.of_observations(table, labels, weights, len(self.classes_)), 1.0, settings
+            )
         else:
             self.model_ = fit_table(table, self._sizes(), labels, weights, len(self.classes_), settings)
 

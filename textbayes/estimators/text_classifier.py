@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.base import ClassifierMixin
 
 from textbayes.corpus.documents import Documents
+from textbayes.corpus.features import WORDS
 from textbayes.errors import TextBayesError
 from textbayes.estimators.base import TextEstimator
 from textbayes.labels import class_numbers_in, label_list
@@ -14,14 +15,15 @@ from textbayes.learners.tan.tree import Arc
 from textbayes.models import model_file
 from textbayes.models.abstention import thresholds
 from textbayes.models.answers import Answer, answer_list
-from textbayes.models.classifier import Classifier, PlainLabel
-from textbayes.models.explanation import WORDS, Explanation, Term, explain
+from textbayes.models.classifier import Classifier
+from textbayes.models.explanation import Explanation, explain
+from textbayes.models.head import PlainLabel
+from textbayes.models.networks import as_network, as_tan
 from textbayes.models.options import Options
+from textbayes.models.reasons import SHOWN, Term
 from textbayes.models.top_words import top_words
-from textbayes.training.boosted import train_boosted
 from textbayes.training.increments import Increments
-from textbayes.training.tan import as_network, as_tan
-from textbayes.training.train import train
+from textbayes.training.train import is_dask, train
 from textbayes.training.update import add_documents
 
 if TYPE_CHECKING:
@@ -94,15 +96,8 @@ class TextClassifier(ClassifierMixin, TextEstimator):
 
         The columns may be Dask series or bags, or `X` alone a Dask dataframe or bag of records with text and label.
         """
-        options = Options(**self.get_params())
-        if _is_dask(X):
-            from textbayes.corpus.distributed import train_on_columns
-
-            self.model_, self._document_weights = train_on_columns(X, y, options, sample_weight), None
-        elif self.method == "boosted":
-            self.model_, self._document_weights = train_boosted(X, y, options, sample_weight)
-        else:
-            self.model_, self._document_weights = train(X, y, options, sample_weight), None
+        trained = train(X, y, Options(**self.get_params()), sample_weight)
+        self.model_, self._document_weights = trained.model, trained.document_weights
         return self
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
@@ -143,15 +138,15 @@ class TextClassifier(ClassifierMixin, TextEstimator):
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Documents by classes. From a Dask series or bag this is a lazy Dask array, as is the result of `predict`."""
-        return _on_dask(self.predict_proba, X) if _is_dask(X) else self.model_.predict(X).probabilities
+        return _on_dask(self.predict_proba, X) if is_dask(X) else self.model_.probabilities(X)
 
     def predict_log_proba(self, X: Any) -> np.ndarray:
         from scipy.special import log_softmax
 
-        return log_softmax(np.concatenate(self.model_.vocabulary.map(X, self.model_.logits)), axis=1)
+        return log_softmax(np.concatenate(self.model_.map(X, lambda scored: scored.logits)), axis=1)
 
     def predict(self, X: Any) -> np.ndarray:
-        if _is_dask(X):
+        if is_dask(X):
             return _on_dask(self.predict, X)
         return self.classes_.take(self.predict_proba(X).argmax(axis=1))
 
@@ -176,7 +171,7 @@ class TextClassifier(ClassifierMixin, TextEstimator):
         """The least probability at which `classify` gives each class. It is infinite for a class never given."""
         return dict(zip(self.model_.labels, thresholds(self.model_, min_precision).tolist(), strict=True))
 
-    def explain(self, X: Any, *, words: int | None = WORDS) -> list[Explanation]:
+    def explain(self, X: Any, *, words: int | None = SHOWN) -> list[Explanation]:
         """For each text, the `words` strongest words and phrases for and against its class; all of them with None."""
         return explain(self.model_, X, words)
 
@@ -186,11 +181,11 @@ class TextClassifier(ClassifierMixin, TextEstimator):
 
     def arcs(self) -> list[Arc]:
         """TAN's arcs as (parent, child, weight), heaviest first. The weight is I(parent; child | class), in nats."""
-        return as_tan(self.model_.views).tree.arcs(self.model_.vocabulary.names())
+        return as_tan(self.model_.views[WORDS]).tree.arcs(self.model_.vocabulary.names())
 
     def to_dot(self) -> str:
         """TAN's arcs, for Graphviz."""
-        return as_tan(self.model_.views).tree.dot(self.model_.vocabulary.names())
+        return as_tan(self.model_.views[WORDS]).tree.dot(self.model_.vocabulary.names())
 
     def to_network(self) -> "BayesianNetwork":
         """A TAN or Bernoulli model as a network with the same uncalibrated posteriors. The class comes first."""
@@ -200,10 +195,6 @@ class TextClassifier(ClassifierMixin, TextEstimator):
         if odd := [label for label in self.model_.labels if not isinstance(label, PlainLabel)]:
             raise TextBayesError(f"Can't save the label {odd[0]!r}. Labels must be strings, numbers or booleans.")
         model_file.save(self.model_, path)
-
-
-def _is_dask(column: Any) -> bool:
-    return hasattr(type(column), "__dask_graph__")
 
 
 def _on_dask(function: Any, texts: Any) -> Any:

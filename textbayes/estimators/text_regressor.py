@@ -6,16 +6,14 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import RegressorMixin
 
-from textbayes.corpus.targets import texts_and_targets
+from textbayes.corpus.documents import Documents
 from textbayes.errors import TextBayesError
 from textbayes.estimators.base import TextEstimator
-from textbayes.labels import sample_weights
 from textbayes.learners.regression.intervals import LEVEL, interval
 from textbayes.models import model_file
-from textbayes.models.explanation import WORDS
 from textbayes.models.options import Options
-from textbayes.models.regressor import Explanation, Regressor
-from textbayes.text.strings import take
+from textbayes.models.reasons import SHOWN
+from textbayes.models.regressor import RegressionExplanation, Regressor
 from textbayes.training.regression import train_regressor
 
 
@@ -51,7 +49,7 @@ class TextRegressor(RegressorMixin, TextEstimator):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn from texts `X` and numbers `y`. A document whose number is None, NaN or pandas' NA is left out."""
-        self.model_ = train_regressor(X, y, Options(**self.get_params()), sample_weight)
+        self.model_ = train_regressor(Documents.of_numbers(X, y, sample_weight), Options(**self.get_params()))
         return self
 
     @property
@@ -71,12 +69,13 @@ class TextRegressor(RegressorMixin, TextEstimator):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """R² on the documents that have a number."""
-        texts, targets = texts_and_targets(X, y)
-        if not len(rows := np.flatnonzero(~np.isnan(targets))):
+        documents = Documents.of_numbers(X, y, sample_weight)
+        known = documents.take(np.flatnonzero(documents.labels >= 0))
+        if not len(known):
             raise TextBayesError("No document has a target, so there is nothing to score.")
-        return float(super().score(take(texts, rows), targets[rows], sample_weights(sample_weight, len(texts))[rows]))
+        return float(super().score(known.texts, known.target.values, known.weights))
 
-    def explain(self, X: Any, *, words: int | None = WORDS) -> list[Explanation]:
+    def explain(self, X: Any, *, words: int | None = SHOWN) -> list[RegressionExplanation]:
         """Each prediction as a sum: a baseline, up to `words` terms a side (None for all), and the rest."""
         return self._model.explain(X, words)
 

@@ -17,8 +17,8 @@ import numpy as np
 from textbayes.compiled import in_threads
 from textbayes.errors import TextBayesError
 from textbayes.learners.calibration import softmax
+from textbayes.learners.examples import Examples
 from textbayes.learners.naive_bayes import Bayes
-from textbayes.learners.sample import Sample
 from textbayes.learners.sums import Counter
 from textbayes.learners.weights import WeightTable
 from textbayes.messages import progress
@@ -57,14 +57,14 @@ class _Round(NamedTuple):
     boosts: np.ndarray
 
 
-def boost(learn: Learner, sample: Sample, rounds: int = ROUNDS) -> Ensemble:
+def boost(learn: Learner, examples: Examples, rounds: int = ROUNDS) -> Ensemble:
     """Boost for as many rounds as cross-validation supports. One round is the base learner itself.
 
-    Every row of `sample` has a label.
+    Every row of `examples` has a label.
     """
-    kept, held_out = _cross_validate(learn, sample, rounds)
-    cells, base, offset = 0, 0, -_log_prior(sample, sample.weights)
-    for last in islice(_rounds(learn, sample, sample.weights), kept):
+    kept, held_out = _cross_validate(learn, examples, rounds)
+    cells, base, offset = 0, 0, -_log_prior(examples, examples.weights)
+    for last in islice(_rounds(learn, examples, examples.weights), kept):
         step = last.step if kept > 1 else 1.0
         cells = cells + step * last.member.cells.csr()
         base = base + step * last.member.base
@@ -80,12 +80,12 @@ def check_size(examples: int, classes: int) -> None:
         )
 
 
-def counts_learner(sample: Sample, weighting: Weighting, bayes: Bayes) -> Learner:
+def counts_learner(examples: Examples, weighting: Weighting, bayes: Bayes) -> Learner:
     """`bayes`, refitted with the same smoothing. A document's copies are left out with it."""
-    documents = sample.left_out(weighting, np.arange(len(sample.labels)))
-    counter, removed = Counter(sample.counts, sample.labels, sample.n_classes), documents.removed
-    text = np.unique(sample.fingerprints, return_inverse=True)[1] * sample.n_classes
-    groups, group = np.unique(text + sample.labels, return_inverse=True)
+    documents = examples.left_out(weighting, np.arange(len(examples.labels)))
+    counter, removed = Counter(examples.counts, examples.labels, examples.n_classes), documents.removed
+    text = np.unique(examples.holdout.families, return_inverse=True)[1] * examples.n_classes
+    groups, group = np.unique(text + examples.labels, return_inverse=True)
     places = np.searchsorted(groups, removed.spread(text) + removed.indices)
 
     def learn(weights: np.ndarray) -> tuple[WeightTable, np.ndarray]:
@@ -96,10 +96,10 @@ def counts_learner(sample: Sample, weighting: Weighting, bayes: Bayes) -> Learne
     return learn
 
 
-def states_learner(sample: Sample, sizes: np.ndarray, alpha: float) -> Learner:
-    """Naive Bayes for categorical columns, whose `sizes` states lie side by side in `sample`."""
-    rows, starts = sample.counts, bounds_of(sizes)
-    counter, own = Counter(rows, sample.labels, sample.n_classes), (rows.indices, rows.spread(sample.labels))
+def states_learner(examples: Examples, sizes: np.ndarray, alpha: float) -> Learner:
+    """Naive Bayes for categorical columns, whose `sizes` states lie side by side in `examples`."""
+    rows, starts = examples.counts, bounds_of(sizes)
+    counter, own = Counter(rows, examples.labels, examples.n_classes), (rows.indices, rows.spread(examples.labels))
 
     def learn(weights: np.ndarray) -> tuple[WeightTable, np.ndarray]:
         counts = counter.sums(rows, weights).cells.dense()
@@ -110,44 +110,44 @@ def states_learner(sample: Sample, sizes: np.ndarray, alpha: float) -> Learner:
             (totals[own] - mine).clip(0) + alpha * sizes.repeat(sizes)[rows.indices]
         )
         scores = member.scores(rows)
-        scores[np.arange(len(rows)), sample.labels] = rows.with_values(np.log(without)).row_sums()
+        scores[np.arange(len(rows)), examples.labels] = rows.with_values(np.log(without)).row_sums()
         return member, scores
 
     return learn
 
 
-def _rounds(learn: Learner, sample: Sample, weights: np.ndarray) -> Iterator[_Round]:
+def _rounds(learn: Learner, examples: Examples, weights: np.ndarray) -> Iterator[_Round]:
     """Endless rounds. The total weight stays as given: weights that summed to 1 would drown in the smoothing."""
-    labels = sample.labels
-    total, boosts = np.zeros((len(labels), sample.n_classes)), np.ones(len(labels))
+    labels = examples.labels
+    total, boosts = np.zeros((len(labels), examples.n_classes)), np.ones(len(labels))
     while True:
         member, scores = learn(weights * boosts)
-        log_prior = _log_prior(sample, weights * boosts)
+        log_prior = _log_prior(examples, weights * boosts)
         scores += log_prior
         step = max(_SHRINKAGE * _best_step(total, scores, labels, weights), 1e-6)
         total += step * scores
-        doubt = 1 - softmax(total)[np.arange(len(labels)), labels] + 1e-9
-        boosts = doubt / np.average(doubt, weights=weights)
+        error = 1 - softmax(total)[np.arange(len(labels)), labels] + 1e-9
+        boosts = error / np.average(error, weights=weights)
         yield _Round(member, log_prior, step, total, boosts)
 
 
-def _cross_validate(learn: Learner, sample: Sample, rounds: int) -> tuple[int, np.ndarray]:
+def _cross_validate(learn: Learner, examples: Examples, rounds: int) -> tuple[int, np.ndarray]:
     """How many rounds to keep, and their held-out scores. A fold is held out by giving it no weight.
 
     Only distinct examples vote, and the gain over the first round must pass McNemar's test.
     """
-    folds, voters = sample.folds(FOLDS), sample.distinct
+    folds, voters = examples.holdout.folds(FOLDS), examples.holdout.distinct
     outside = [out for fold in range(FOLDS) if (out := folds == fold).any() and not out.all()]
-    runs = [_rounds(learn, sample, sample.weights * ~out) for out in outside]
-    priors = np.zeros((len(folds), sample.n_classes))
+    runs = [_rounds(learn, examples, examples.weights * ~out) for out in outside]
+    priors = np.zeros((len(folds), examples.n_classes))
     for out in outside:
-        priors[out] = _log_prior(sample, sample.weights * ~out)
+        priors[out] = _log_prior(examples, examples.weights * ~out)
 
     def advance() -> tuple[np.ndarray, np.ndarray]:
         totals = np.zeros(priors.shape)
         for out, done in zip(outside, in_threads(next, runs), strict=True):
             totals[out] = done.total[out]
-        return totals - priors, (totals.argmax(axis=1) == sample.labels)[voters]
+        return totals - priors, (totals.argmax(axis=1) == examples.labels)[voters]
 
     kept, (first, first_right) = 1, advance()
     best, best_right = first, first_right
@@ -178,6 +178,6 @@ def _best_step(total: np.ndarray, scores: np.ndarray, labels: np.ndarray, weight
     return float(step)
 
 
-def _log_prior(sample: Sample, weights: np.ndarray) -> np.ndarray:
+def _log_prior(examples: Examples, weights: np.ndarray) -> np.ndarray:
     """Finite even for a class that a fold lacks, so that steps can multiply it."""
-    return np.log(np.maximum(np.bincount(sample.labels, weights, sample.n_classes) / weights.sum(), 1e-12))
+    return np.log(np.maximum(np.bincount(examples.labels, weights, examples.n_classes) / weights.sum(), 1e-12))

@@ -5,13 +5,17 @@ Several views of a document are summed with one weight each. The sum is tempered
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from textbayes.compiled import kernel
+from textbayes.errors import TextBayesError, choose
+from textbayes.learners.holdout import Holdout
 from textbayes.validation import require, require_array
 
+IMPOSSIBLE = -1e30
+"""The log probability of a class that can't occur. It is finite, so that sums and products with it stay numbers."""
 POWERS = (0.0, 0.25, 0.5, 0.75)
 _BIAS_PRECISION = 1.0
 _MOST_BIASES = 200  # With more classes, each has too few held-out documents to improve on its prior.
@@ -68,9 +72,46 @@ def softmax(logits: np.ndarray) -> np.ndarray:
     return _softmax(np.ascontiguousarray(logits, float))
 
 
-def log_shares(sizes: np.ndarray) -> np.ndarray:
-    """log(sizes / their sum). An empty class gets a number so low that its probability is 0, yet finite."""
-    return np.log(sizes / sizes.sum(), out=np.full(len(sizes), -1e30), where=sizes > 0)
+def log_proportions(sizes: np.ndarray) -> np.ndarray:
+    """log(sizes / their sum), or `IMPOSSIBLE` for an empty class."""
+    return np.log(sizes / sizes.sum(), out=np.full(len(sizes), IMPOSSIBLE), where=sizes > 0)
+
+
+def is_possible(log_prior: np.ndarray) -> np.ndarray:
+    return log_prior > IMPOSSIBLE / 10
+
+
+def class_prior(given: Any, classes: Sequence[Any], sizes: np.ndarray) -> np.ndarray:
+    """The log class prior: from `sizes`, or `given` as "uniform", a mapping, or numbers in the order of `classes`."""
+    if given is None:
+        return log_proportions(sizes)
+    if isinstance(given, str):
+        given = choose({"uniform": np.ones(len(classes))}, given, "class prior")
+    elif hasattr(given, "keys"):
+        if missing := [label for label in classes if label not in given]:
+            raise TextBayesError(f"class_prior has no value for the class {missing[0]!r}.")
+        given = [given[label] for label in classes]
+    prior = np.asarray(given, float)
+    if prior.shape != (len(classes),) or not (np.isfinite(prior).all() and prior.min() >= 0 and prior.any()):
+        raise TextBayesError(f"class_prior needs a share of 0 or more for each of the {len(classes)} classes.")
+    return log_proportions(prior)
+
+
+def calibrated(holdout: Holdout, views: Sequence[np.ndarray], prior: np.ndarray, guess: Sequence[float]) -> Blend:
+    """`blend` the scores of the held-out rows, then move the biases from those rows' prior to the log class `prior`."""
+    seen = held_out_prior(holdout)
+    found = blend(views, holdout.truth, seen, guess, singleton_rate=holdout.singleton_rate)
+    return found._replace(calibration=found.calibration.shifted(prior - np.where(is_possible(seen), seen, prior)))
+
+
+def held_out_loss(holdout: Holdout, scores: np.ndarray) -> float:
+    """How settings are compared: the log loss of the first held-out rows, once their `scores` are calibrated."""
+    return blend([scores], holdout.truth[: len(scores)], held_out_prior(holdout), powers=[0.5]).loss
+
+
+def held_out_prior(holdout: Holdout) -> np.ndarray:
+    """The log prior among the different labelled texts, which is what calibration sees."""
+    return log_proportions(holdout.class_texts.astype(float))
 
 
 def blend(
@@ -79,27 +120,27 @@ def blend(
     prior: np.ndarray,
     guess: Sequence[float] | None = None,
     powers: Sequence[float] = POWERS,
-    lone: float = 0.0,
+    singleton_rate: float = 0.0,
 ) -> Blend:
-    """Fit by log loss. Each view is held-out scores, documents by classes; `prior` is the log share of each class.
+    """Fit by log loss. Each view is held-out scores, documents by classes, and `prior` is the log class prior.
 
-    `guess` is the weights to use with no evidence. The fewer the documents, the nearer the result
-    stays to it and to `prior`. `lone` is the share of documents that couldn't be held out, for being the only one of
-    their class. They count as errors.
+    `guess` is the weights to use with no evidence. The fewer the documents, the nearer the result stays to it and to
+    `prior`. `singleton_rate` is the fraction of documents that couldn't be held out, for being the only one of their
+    class. They count as errors.
     """
     weights = np.ones(len(views)) if guess is None else np.array(guess, float)
-    if not len(labels) or lone >= 0.5:
+    if not len(labels) or singleton_rate >= 0.5:
         return Blend(weights, Calibration(prior, _UNTESTED_SCALE), np.tensordot(weights, views, 1), 0.0)
     stack = np.stack([view - view.mean(axis=1, keepdims=True) for view in views])
     bias, trust = prior, _NO_TRUST if guess is None else _TRUST
     if len(views) > 1:
-        weights, bias, _ = _regress(stack, labels, prior, weights, bias, lone, trust)
+        weights, bias, _ = _regress(stack, labels, prior, weights, bias, singleton_rate, trust)
     scores = np.tensordot(weights, stack, 1)
     knee = float(np.sqrt(np.mean(scores**2))) / 2 or 1.0
     best = None
     for power in powers:
         tempered = Calibration(prior, 1.0, power, knee).temperature(scores)[:, None] * scores
-        (scale,), bias, loss = _regress(tempered[None], labels, prior, np.ones(1), bias, lone, trust)
+        (scale,), bias, loss = _regress(tempered[None], labels, prior, np.ones(1), bias, singleton_rate, trust)
         if best is not None and loss > best.loss - 1:
             break
         best = Blend(weights, Calibration(bias, float(scale), power, knee), scores, loss)
@@ -113,7 +154,7 @@ def _regress(
     prior: np.ndarray,
     guess: np.ndarray,
     bias: np.ndarray,
-    lone: float,
+    singleton_rate: float,
     trust: float,
 ) -> tuple[np.ndarray, np.ndarray, float]:
     """Newton's method for softmax(sum_v w_v views_v + bias), on views scaled to unit spread.
@@ -128,10 +169,10 @@ def _regress(
     if not live.any():
         return guess, prior, float(-prior[labels].sum())
     views, spreads, n_views = views[live] / spreads[live, None, None], spreads[live], int(live.sum())
-    doubt = 2 / (n_classes * np.bincount(labels)[labels] + 4)
-    doubt += lone * (1 - 1 / n_classes - doubt)
-    targets = np.repeat((doubt / (n_classes - 1))[:, None], n_classes, axis=1) * (prior > -1e29)
-    targets[np.arange(n), labels] = 1 - doubt
+    smoothing = 2 / (n_classes * np.bincount(labels)[labels] + 4)
+    smoothing += singleton_rate * (1 - 1 / n_classes - smoothing)
+    targets = np.repeat((smoothing / (n_classes - 1))[:, None], n_classes, axis=1) * is_possible(prior)
+    targets[np.arange(n), labels] = 1 - smoothing
     flat = views.reshape(n_views, -1)
     wanted = np.r_[flat @ targets.ravel(), targets.sum(axis=0)]
     # With the barrier, each weight has a gamma prior whose mode is its guess, within reason.
@@ -145,10 +186,10 @@ def _regress(
         w = theta[:n_views]
         logits = (w @ flat).reshape(n, n_classes) + theta[n_views:]
         top = logits.max(axis=1, keepdims=True)
-        shares = np.exp(logits - top, out=logits)
-        totals = shares.sum(axis=1, keepdims=True)
+        odds = np.exp(logits - top, out=logits)
+        totals = odds.sum(axis=1, keepdims=True)
         loss = np.log(totals).sum() + top.sum() - wanted @ theta + precision @ (theta - centre) ** 2 / 2
-        return loss + barrier * (w / mode - np.log(w / mode) - 1).sum(), shares / totals
+        return loss + barrier * (w / mode - np.log(w / mode) - 1).sum(), odds / totals
 
     theta = np.r_[mode, bias]
     loss, p = evaluate(theta)
@@ -196,14 +237,14 @@ def _temperature(scores: np.ndarray, scale: float, power: float, knee: float) ->
 
 @kernel
 def _softmax(logits: np.ndarray) -> np.ndarray:
-    shares = np.empty(logits.shape)
+    probabilities = np.empty(logits.shape)
     for d in range(len(logits)):
         top, total = -np.inf, 0.0
         for logit in logits[d]:
             top = max(top, logit)
         for c in range(logits.shape[1]):
-            shares[d, c] = np.exp(logits[d, c] - top)
-            total += shares[d, c]
+            probabilities[d, c] = np.exp(logits[d, c] - top)
+            total += probabilities[d, c]
         for c in range(logits.shape[1]):
-            shares[d, c] /= total
-    return shares
+            probabilities[d, c] /= total
+    return probabilities

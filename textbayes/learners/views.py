@@ -1,15 +1,18 @@
 """Views: fitted models that turn rows of counts into class scores."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Protocol, runtime_checkable
 
 import numpy as np
 
+from textbayes.compiled import in_threads
 from textbayes.learners.naive_bayes import Bayes
 from textbayes.learners.weights import WeightTable
-from textbayes.sparse import Rows
+from textbayes.sparse import Rows, bounds_of
 from textbayes.text.weighting import Weighting
-from textbayes.validation import require
+from textbayes.validation import require, require_array
 
 
 @runtime_checkable
@@ -28,7 +31,9 @@ class View(Protocol):
         """
 
 
-class _Linear:
+class Linear:
+    """A view whose scores are a weight table times weighted counts."""
+
     weighting: Weighting
     table: WeightTable
 
@@ -48,15 +53,37 @@ class _Linear:
 
 
 @dataclass(frozen=True, eq=False)
-class LinearView(_Linear):
+class LinearView(Linear):
     """A weight table over weighted counts."""
 
     weighting: Weighting
     table: WeightTable
 
+    def widened(self, kept: np.ndarray) -> "LinearView":
+        """The same scores from more columns, among which its own are where `kept` is true. It must have a scale."""
+        assert self.weighting.scale is not None
+        lengths, scale = np.zeros(len(kept), np.int64), np.zeros(len(kept))
+        lengths[kept], scale[kept] = np.diff(self.table.cells.indptr), self.weighting.scale
+        table = replace(self.table, cells=replace(self.table.cells, indptr=bounds_of(lengths)))
+        return LinearView(Weighting(self.weighting.name, scale), table)
+
 
 @dataclass(frozen=True, eq=False)
-class BayesView(_Linear):
+class DenseView(Linear):
+    """A weight for every feature and class. It is made sparse by `fold` before it is saved."""
+
+    weighting: Weighting
+    weights: np.ndarray
+
+    @cached_property
+    def table(self) -> WeightTable:  # type: ignore[override]
+        """A constant for each feature changes no posterior, so each has its median taken off, to leave many near 0."""
+        middle = (self.weights.shape[1] - 1) // 2
+        return WeightTable.from_dense(self.weights - np.sort(self.weights, axis=1)[:, [middle]])
+
+
+@dataclass(frozen=True, eq=False)
+class BayesView(Linear):
     """Naive Bayes, kept as its counts so that more documents can be added."""
 
     weighting: Weighting
@@ -65,3 +92,45 @@ class BayesView(_Linear):
     @property
     def table(self) -> WeightTable:  # type: ignore[override]
         return self.bayes.table
+
+
+@dataclass(frozen=True, eq=False)
+class WeightedView:
+    """`weight` times the scores of `view`, whose features are the columns where `kept` is true."""
+
+    view: View
+    weight: float
+    kept: np.ndarray
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.kept), self.view.shape[1]
+
+    def scores(self, counts: Rows) -> np.ndarray:
+        return self.weight * self.view.scores(self._own(counts))
+
+    def contributions(self, counts: Rows, direction: np.ndarray) -> np.ndarray:
+        parts = np.zeros(len(counts.indices))
+        parts[self.kept.take(counts.indices)] = self.weight * self.view.contributions(self._own(counts), direction)
+        return parts
+
+    def validate(self) -> None:
+        require_array(self.kept, np.bool_, (None,))
+        require(np.count_nonzero(self.kept) == self.view.shape[0], "a view doesn't fit its features")
+        require(0 <= self.weight < 1e30, "a number is out of range")
+
+    def _own(self, counts: Rows) -> Rows:
+        return counts if counts.width == self.view.shape[0] else counts.select(np.flatnonzero(self.kept))
+
+
+def fold(views: Sequence[Linear], weights: np.ndarray, negligible: float) -> LinearView:
+    """The one view that scores as the weighted sum of `views` does, without its `negligible` weights.
+
+    The views must have the same weighting.
+    """
+    weighting = views[0].weighting
+    if len(dense := [view.weights for view in views if isinstance(view, DenseView)]) == len(views):
+        table = DenseView(weighting, np.tensordot(weights.astype(np.float32), dense, 1)).table
+    else:
+        table = WeightTable.sum(in_threads(lambda view: view.table, views), weights)
+    return LinearView(weighting, table.compact(negligible))

@@ -6,7 +6,8 @@ import numpy as np
 
 from textbayes.errors import TextBayesError
 from textbayes.messages import listed, note
-from textbayes.models.classifier import Classifier, Evidence
+from textbayes.models.classifier import Classifier
+from textbayes.models.evidence import Evidence
 
 CREDIBILITY = 0.8
 """How probable the evidence must make it that the precision is reached."""
@@ -51,14 +52,14 @@ def thresholds(model: Classifier, precision: float) -> np.ndarray:
             f"{len(least):,} classes, which are never answered: {listed(names)}. A class needs at least {needed:,} "
             "held-out answers without a mistake. Label more examples, or ask for less."
         )
-    return least.clip(min(precision, 0.5)) if model.summary["options"].get("calibrate", True) else least
+    return least.clip(min(precision, 0.5)) if model.settings.restored().calibrate else least
 
 
 def _class_weights(model: Classifier, evidence: Evidence) -> np.ndarray:
     """How much commoner each class will be than it is among the labels: by a given prior, or by unlabelled texts."""
     weights = np.ones(len(model.labels))
-    if model.prior is not None and "class_prior" in model.summary["options"]:
-        return np.exp(model.prior - model.prior.max()).clip(1e-12) / np.maximum(model.summary["class_sizes"], 1)
+    if (prior := model.head.prior) is not None and "class_prior" in model.settings.options:
+        return np.exp(prior - prior.max()).clip(1e-12) / np.maximum(model.training.class_sizes, 1)
     if evidence.weights is not None:
         weights[evidence.truth] = evidence.weights
     return weights

@@ -1,139 +1,147 @@
-"""A fitted text classifier: plain arrays, which predict without scikit-learn."""
+"""A fitted text classifier: plain arrays, which predict without scikit-learn and never change."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from textbayes.compiled import in_threads
+from textbayes.corpus.features import TEXT, WORDS, Block, Featurizer, WordFeaturizer, vocabulary_of
 from textbayes.errors import TextBayesError
-from textbayes.labels import MOST_CLASSES, class_array
-from textbayes.learners.calibration import Calibration, softmax
 from textbayes.learners.views import View
+from textbayes.models.evidence import Evidence
 from textbayes.models.familiarity import Familiarity
-from textbayes.models.options import Options
-from textbayes.priors import rate_interval
+from textbayes.models.head import ClassHead
+from textbayes.models.options import Settings
 from textbayes.sparse import Rows
+from textbayes.text import strings
+from textbayes.text.tokens import Tokens
 from textbayes.text.vocabulary import Vocabulary
-from textbayes.validation import require, require_array, require_indices
+from textbayes.validation import require, require_indices
 
-PlainLabel = str | int | float
-"""The labels that a model file can hold."""
+R = TypeVar("R")
 
-
-class Prediction(NamedTuple):
-    probabilities: np.ndarray
-    """Documents by classes."""
-    known: np.ndarray
-    """How many of the model's features each document has. With none, its probabilities are the class prior."""
+MOST_SCORES = 1 << 20
+"""Documents times classes, held at once by a thread."""
 
 
-@dataclass(frozen=True, eq=False)
-class Evidence:
-    """How the model did on training documents that it was not shown: class numbers, and the answer's probability.
+class Scored(NamedTuple):
+    """A run of documents at each stage of prediction. Answers, flags and explanations are all read from it."""
 
-    `lone` is the share of documents that are the only example of their class, and so can't be held out. It is also the
-    Good-Turing estimate of how many new documents belong to classes not seen at all, so they count as misses.
-    """
+    texts: strings.Texts
+    first: int
+    """The position of the run's first document among all those given."""
+    blocks: dict[str, Block]
+    featureless: np.ndarray | None
+    """A mask of the documents that have no feature in any block, or None if there is no such document."""
+    scores: np.ndarray
+    logits: np.ndarray
 
-    truth: np.ndarray
-    predicted: np.ndarray
-    confidence: np.ndarray
-    lone: float
-    weights: np.ndarray | None = None
-    """What each document counts for in the `estimate`, if not 1."""
+    @property
+    def tokens(self) -> Tokens:
+        tokens = self.blocks[WORDS].tokens
+        assert tokens is not None
+        return tokens
 
-    @staticmethod
-    def of(
-        truth: np.ndarray, probabilities: np.ndarray, lone: float = 0.0, weights: np.ndarray | None = None
-    ) -> "Evidence":
-        return Evidence(truth.astype(np.int64), probabilities.argmax(axis=1), probabilities.max(axis=1), lone, weights)
 
-    def estimate(self) -> dict[str, Any]:
-        """The accuracy to expect on new documents like these, with its 95% interval."""
-        weights = np.ones(len(self.truth)) if self.weights is None else self.weights
-        right, worth = float(weights[self.truth == self.predicted].sum()), float(weights.sum()) / (1 - self.lone)
-        return {
-            "accuracy": min(right / worth, 1.0),
-            "interval": list(rate_interval(right, worth)),
-            "documents": round(len(self.truth) / (1 - self.lone)),
-        }
+@dataclass(frozen=True)
+class TrainingRecord:
+    """What training read, and the settings that it chose from the data, as JSON values."""
+
+    method: str
+    documents: int
+    unlabelled: int
+    class_sizes: list[int]
+    """The number of labelled documents in each class."""
+    chosen: dict[str, Any]
 
     def validate(self) -> None:
-        require_array(self.truth, np.int64, (None,))
-        require_array(self.predicted, np.int64, self.truth.shape)
-        require_array(self.confidence, np.float64, self.truth.shape)
-        require(len(self.truth) and 0 <= self.lone < 1, "the held-out evidence is empty")
-        if self.weights is not None:
-            require_array(self.weights, np.float64, self.truth.shape)
-            require(self.weights.min() > 0, "a weight is not positive")
+        require(all(type(size) is int for size in self.class_sizes), "a class has no size")
 
 
 @dataclass(frozen=True, eq=False)
 class Classifier:
-    """The sum of the `views`' scores goes through `calibration`.
+    """Each featurizer makes a block of features, the `views` of each block score it, and the `head` reads their sum."""
 
-    `prior` is the log class prior that answers a text with no known feature, or None to score it like any other.
-    `summary` says what training read and chose, and `familiarity` what its documents were like.
-    """
-
-    vocabulary: Vocabulary
-    labels: list
-    label_type: str
-    views: tuple[View, ...]
-    calibration: Calibration
-    prior: np.ndarray | None
+    featurizers: Mapping[str, Featurizer]
+    views: Mapping[str, tuple[View, ...]]
+    head: ClassHead
     evidence: Evidence | None
-    summary: dict
+    settings: Settings
+    training: TrainingRecord
     familiarity: Familiarity | None = None
 
-    @cached_property
-    def classes(self) -> np.ndarray:
-        """The labels, in the type that they were given."""
-        return class_array(self.labels, self.label_type or None)
+    @property
+    def labels(self) -> list:
+        return self.head.labels
 
-    def scores(self, counts: Rows) -> np.ndarray:
-        scores = self.views[0].scores(counts)
-        for view in self.views[1:]:
-            scores += view.scores(counts)
+    @property
+    def classes(self) -> np.ndarray:
+        return self.head.classes
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        return vocabulary_of(self.featurizers)
+
+    def map(self, texts: Any, function: Callable[[Scored], R], spans: bool = False) -> list[R]:
+        """`function` of each scored run of `texts`, on all cores. Every prediction takes this path.
+
+        There is at least one run. `spans` asks where in the texts the tokens stand.
+        """
+        most = max(MOST_SCORES // len(self.labels), 1)
+        runs, position = [], 0
+        for chunk in strings.chunks(strings.as_texts(texts)):
+            if len(chunk) <= most:
+                runs.append((chunk, position))
+            else:
+                runs += [(chunk[first : first + most], position + first) for first in range(0, len(chunk), most)]
+            position += len(chunk)
+        return in_threads(lambda run: function(self._scored(run[0], run[1], spans)), runs)
+
+    def probabilities(self, texts: Any) -> np.ndarray:
+        """Documents by classes."""
+        parts = self.map(texts, lambda scored: self.head.probabilities(scored.logits))
+        return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+    def scores(self, block: str, values: Rows) -> np.ndarray:
+        """Documents by classes: the summed scores that the views of one block give to its `values`."""
+        first, *others = self.views[block]
+        scores = first.scores(values)
+        for view in others:
+            scores += view.scores(values)
         return scores
 
-    def logits(self, counts: Rows) -> np.ndarray:
-        """Log probabilities, up to a constant for each document."""
-        logits = self.calibration.logits(self.scores(counts))
-        if self.prior is not None and (len(counts) > 1 or not len(counts.indices)):
-            logits[counts.indptr[1:] == counts.indptr[:-1]] = self.prior
-        return logits
-
-    def predict(self, texts: Any) -> Prediction:
-        parts = self.vocabulary.map(
-            texts, lambda rows: (softmax(self.logits(rows)), rows.indptr[1:] - rows.indptr[:-1])
-        )
-        return Prediction(*(parts[0] if len(parts) == 1 else map(np.concatenate, zip(*parts, strict=True))))
+    def empty_scores(self, block: str) -> np.ndarray:
+        """The `scores` of a document that has no feature in the block."""
+        width = len(self.featurizers[block])
+        return self.scores(block, Rows(np.zeros(2, np.int64), np.empty(0, np.int32), np.empty(0), width))[0]
 
     def validate(self) -> None:
         n_classes = len(self.labels)
-        require(all(isinstance(label, PlainLabel) for label in self.labels), "a label is not a plain value")
-        require(self.label_type in _LABEL_TYPES, "the labels' type is unknown")
-        require(0 < len(set(self.classes.tolist())) == n_classes <= MOST_CLASSES, "the classes are not distinct")
-        shape = len(self.vocabulary), n_classes
-        require(self.views and all(view.shape == shape for view in self.views), "a view doesn't fit the vocabulary")
-        for array in self.calibration.bias, self.calibration.bias if self.prior is None else self.prior:
-            require_array(array, np.float64, (n_classes,))
-        kinds = {
-            "method": str,
-            "documents": int,
-            "unlabelled": int,
-            "class_sizes": list,
-            "options": dict,
-            "chosen": dict,
-        }
-        require(all(isinstance(self.summary.get(key), kinds[key]) for key in kinds), "its summary is incomplete")
-        require([type(size) for size in self.summary["class_sizes"]] == [int] * n_classes, "a class has no size")
-        require(self.summary["options"].keys() <= Options.__annotations__.keys(), "a setting is unknown")
-        require(not self.familiarity or len(self.familiarity.shares) == n_classes, "a class has no familiarity")
+        require(isinstance(self.featurizers.get(WORDS), WordFeaturizer), "it has no vocabulary")
+        require(self.views.keys() == self.featurizers.keys() and all(self.views.values()), "a block has no view")
+        for block, views in self.views.items():
+            shape = len(self.featurizers[block]), n_classes
+            require(all(view.shape == shape for view in views), "a view doesn't fit its features")
+        require(len(self.training.class_sizes) == n_classes, "a class has no size")
+        require(not self.familiarity or len(self.familiarity.class_factors) == n_classes, "a class has no familiarity")
         if self.evidence:
             require_indices(np.r_[self.evidence.truth, self.evidence.predicted], n_classes)
+
+    def _scored(self, texts: strings.Texts, first: int, spans: bool) -> Scored:
+        fields = {TEXT: texts}
+        blocks: dict[str, Block] = {}
+        scores: Any = None
+        for name, featurizer in self.featurizers.items():
+            blocks[name] = featurizer.transform(fields, spans)
+            own = self.scores(name, blocks[name].values)
+            scores = own if scores is None else scores + own
+        featureless = None
+        if len(texts) != 1 or not len(blocks[WORDS].values.indices):  # One ordinary text is the case to be quick in.
+            featureless = np.logical_and.reduce([np.diff(block.values.indptr) == 0 for block in blocks.values()])
+        return Scored(texts, first, blocks, featureless, scores, self.head.logits(scores, featureless))
 
 
 def classifier_of(model: Any) -> Classifier:
@@ -142,6 +150,3 @@ def classifier_of(model: Any) -> Classifier:
     if not isinstance(found, Classifier):
         raise TextBayesError(f"Expected a fitted TextClassifier, not this {type(model).__name__}. Fit or load one.")
     return found
-
-
-_LABEL_TYPES = {"", *(np.dtype(code).name for code in "?bBhHiIqQefdO")}

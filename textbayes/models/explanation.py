@@ -1,37 +1,26 @@
 """Why a text got its class, as amounts that add up.
 
-The score is the log odds of the answer against its rival, log(P(label) / P(rival)). With temperature T, views' scores
+The score is the log odds of a class against its rival, log(P(label) / P(rival)). With temperature T, views' scores
 s and bias b, and e for an empty text, it is T (s(e) . d) + b . d + T sum(contributions), where d is +1 for the label
 and -1 for the rival. The first two terms are the baseline.
 """
 
-import unicodedata
 from dataclasses import dataclass
-from itertools import pairwise
-from typing import Any, NamedTuple
+from itertools import chain, pairwise
+from typing import Any
 
 import numpy as np
 
-from textbayes.compiled import in_threads
+from textbayes.corpus.features import WORDS
 from textbayes.errors import TextBayesError
-from textbayes.learners.calibration import softmax
-from textbayes.models.answers import parts, ranked
-from textbayes.models.classifier import Classifier
-from textbayes.sparse import Rows, ranges, ranks_within
+from textbayes.learners.calibration import is_possible
+from textbayes.models.classifier import Classifier, Scored
+from textbayes.models.reasons import SHOWN, Term, feature_terms, sides, strongest, terms_text
+from textbayes.sparse import Rows, ranges
 from textbayes.text import strings
 from textbayes.text.markup import plain
 from textbayes.text.occurrences import Occurrences, occurrences
 from textbayes.text.tokens import Tokens
-
-WORDS = 5
-"""How many words and phrases are shown on each side, unless told."""
-
-
-class Term(NamedTuple):
-    """A word or phrase, and what all its occurrences add to the score."""
-
-    text: str
-    amount: float
 
 
 @dataclass(frozen=True)
@@ -58,21 +47,41 @@ class Explanation:
         )
 
 
-def terms_text(terms: list[Term]) -> str:
-    return ", ".join(f"{quoted(text)} ({amount:+.2f})" for text, amount in terms)
+def explain(model: Classifier, texts: Any, words: int | None = SHOWN, label: int | None = None) -> list[Explanation]:
+    """Each text's likeliest class, or the class number `label`, against the likeliest other class.
+
+    Up to `words` terms are listed on each side, or all of them for None.
+    """
+    runs = model.map(texts, lambda scored: explanations(model, scored, words, label), spans=True)
+    return list(chain.from_iterable(runs))
 
 
-def quoted(term: str) -> str:
-    """A term for a list, in quotes if it starts or ends with punctuation, or holds a comma."""
-    loose = "," in term or any(unicodedata.category(end)[0] in "PS" for end in term[:1] + term[-1:])
-    return f"“{term}”" if loose else term
+def explanations(model: Classifier, scored: Scored, words: int | None, label: int | None = None) -> list[Explanation]:
+    """`explain` of a run that is already scored, with spans."""
+    pairs = _pairs(model, scored.logits, label)
+    baselines, amounts = _account(model, scored, pairs)
+    found = _word_terms(model, scored, amounts[WORDS], words)
+    for block in amounts.keys() - {WORDS}:
+        others = feature_terms(amounts[block], model.featurizers[block].names, words)
+        found = [own + more for own, more in zip(found, others, strict=True)]
+    totals = np.sum([block.row_sums() for block in amounts.values()], axis=0).tolist()
+    probabilities = model.head.probabilities(scored.logits)
 
-
-def explain(model: Classifier, texts: Any, words: int | None = WORDS) -> list[Explanation]:
-    """Each text's likeliest class against the next, with up to `words` terms on each side, or all of them for None."""
-    if len(possible := model.classes[model.calibration.bias > -1e29].tolist()) == 1:
-        raise TextBayesError(f"The model has only one class, {possible[0]!r}, and no rival to it. Add another.")
-    return [one for part in in_threads(lambda part: _explain(model, part, words), parts(model, texts)) for one in part]
+    explained = []
+    for row, (own, rival) in enumerate(pairs.tolist()):
+        words_for, words_against, rest = sides(found[row], totals[row], words)
+        explanation = Explanation(
+            label=model.labels[own],
+            probability=float(probabilities[row, own]),
+            rival=model.labels[rival],
+            score=float(scored.logits[row, own] - scored.logits[row, rival]),
+            baseline=float(baselines[row]),
+            words_for=words_for,
+            words_against=words_against,
+            rest=rest,
+        )
+        explained.append(explanation)
+    return explained
 
 
 def highlight(model: Classifier, text: str, label: int, rival: int | None) -> list[Term]:
@@ -80,86 +89,84 @@ def highlight(model: Classifier, text: str, label: int, rival: int | None) -> li
 
     Both are class numbers. Without a rival, the likeliest other class is taken.
     """
-    tokens = model.vocabulary.tokenizer.scan([text], spans=True)
-    counts = model.vocabulary.tally(tokens)
-    if rival is None:
-        rival = next(c for c in ranked(model.logits(counts), 2)[0] if c != label)
-    found, shares = _shares(model, tokens, _account(model, counts, np.array([[label, rival]]))[1])
+    (scored,) = model.map([text], lambda scored: scored, spans=True)
+    tokens = scored.tokens
+    pairs = _pairs(model, scored.logits, label) if rival is None else np.array([[label, rival]])
+    found, amounts = _occurrence_amounts(model, tokens, _account(model, scored, pairs)[1][WORDS])
     covered, _ = ranges(found.firsts, found.firsts + found.lengths)
-    amounts = np.bincount(covered, np.repeat(shares / found.lengths, found.lengths), len(tokens.ids))
+    of_tokens = np.bincount(covered, np.repeat(amounts / found.lengths, found.lengths), len(tokens.ids))
+
     assert tokens.spans is not None
     data = _as_read(model, text)
     edges = np.maximum.accumulate(np.r_[0, tokens.spans.ravel(), len(data)]).tolist()
-    between = np.r_[np.column_stack([np.zeros(len(amounts)), amounts]).ravel(), 0].tolist()
-    stretches = zip(pairwise(edges), between, strict=True)
+    of_stretches = np.zeros(len(edges) - 1)  # The gaps between tokens add nothing.
+    of_stretches[1::2] = of_tokens
+    stretches = zip(pairwise(edges), of_stretches.tolist(), strict=True)
     return [Term(data[a:b].decode(errors="replace"), amount) for (a, b), amount in stretches if a < b or amount]
 
 
-def _explain(model: Classifier, part: strings.Texts, most: int | None) -> list[Explanation]:
-    tokens = model.vocabulary.tokenizer.scan(part, spans=True)
-    counts = model.vocabulary.tally(tokens)
-    logits, rows = model.logits(counts), np.arange(len(part))
-    probabilities = softmax(logits)
-    pairs = ranked(logits, 2)
-    baselines, amounts = _account(model, counts, pairs)
-    scores, totals = logits[rows, pairs[:, 0]] - logits[rows, pairs[:, 1]], amounts.row_sums()
-    explanations = []
-    for d, terms in enumerate(_terms(model, part, tokens, amounts, most)):
-        label, rival = pairs[d]
-        words_for, words_against = [term for term in terms if term.amount > 0], [t for t in terms if t.amount < 0]
-        rest = float(totals[d]) - sum(term.amount for term in terms)
-        explanations.append(
-            Explanation(
-                model.labels[label], float(probabilities[d, label]), model.labels[rival],
-                float(scores[d]), float(baselines[d]), words_for, words_against, rest if abs(rest) > 1e-12 else 0.0,
-            )
-        )  # fmt: skip
-    return explanations
+def _pairs(model: Classifier, logits: np.ndarray, label: int | None) -> np.ndarray:
+    """For each document, the class to explain and its rival."""
+    possible = is_possible(model.head.calibration.bias)
+    if np.count_nonzero(possible) == 1:
+        only = model.labels[int(possible.argmax())]
+        raise TextBayesError(f"The model has only one class, {only!r}, and no rival to it. Add another.")
+    best = model.head.ranked(logits, 2)
+    if label is None:
+        return best
+    if not possible[label]:
+        raise TextBayesError(
+            f"The class {model.labels[label]!r} has no examples or no prior, so nothing speaks for it."
+        )
+    return np.column_stack([np.full(len(best), label), np.where(best[:, 0] == label, best[:, 1], best[:, 0])])
 
 
-def _account(model: Classifier, counts: Rows, pairs: np.ndarray) -> tuple[np.ndarray, Rows]:
-    """The log odds of each document's pair of classes, as a baseline and an amount for each of its features."""
-    direction = np.zeros((len(counts), len(model.labels)))
-    direction[np.arange(len(counts))[:, None], pairs] = 1, -1
-    temperature = model.calibration.temperature(model.scores(counts))
-    baselines = temperature * (direction @ empty_scores(model)) + direction @ model.calibration.bias
-    if model.prior is not None:
-        baselines = np.where(np.diff(counts.indptr), baselines, direction @ model.prior)
-    amounts = sum(view.contributions(counts, direction) for view in model.views) * counts.spread(temperature)
-    return baselines, counts.with_values(amounts)
+def _account(model: Classifier, scored: Scored, pairs: np.ndarray) -> tuple[np.ndarray, dict[str, Rows]]:
+    """The log odds of each document's pair of classes, as a baseline and an amount for each feature of each block."""
+    head = model.head
+    direction = np.zeros(scored.logits.shape)
+    direction[np.arange(len(pairs))[:, None], pairs] = 1, -1
+    temperature = head.calibration.temperature(scored.scores)
+    empty = np.sum([model.empty_scores(block) for block in model.views], axis=0)
+    baselines = temperature * (direction @ empty) + direction @ head.calibration.bias
+    if head.prior is not None and scored.featureless is not None:
+        baselines = np.where(scored.featureless, direction @ head.prior, baselines)
+    amounts = {}
+    for block, views in model.views.items():
+        values = scored.blocks[block].values
+        contributions = sum(view.contributions(values, direction) for view in views)
+        amounts[block] = values.with_values(contributions * values.spread(temperature))
+    return baselines, amounts
 
 
-def empty_scores(model: Classifier) -> np.ndarray:
-    """The views' scores for a text with no feature."""
-    return model.scores(Rows(np.zeros(2, np.int64), np.empty(0, np.int32), np.empty(0), len(model.vocabulary)))[0]
-
-
-def _shares(model: Classifier, tokens: Tokens, amounts: Rows) -> tuple[Occurrences, np.ndarray]:
-    """The occurrences of the features, each with an equal share of its feature's amount."""
+def _occurrence_amounts(model: Classifier, tokens: Tokens, amounts: Rows) -> tuple[Occurrences, np.ndarray]:
+    """The occurrences of the features, each with an equal part of its feature's amount."""
     found = occurrences(model.vocabulary, tokens)
     keys = amounts.spread(np.arange(len(amounts))) * amounts.width + amounts.indices
     order = np.argsort(keys)
-    entries = order[np.searchsorted(keys[order], tokens.documents()[found.firsts] * amounts.width + found.columns)]
+    wanted = tokens.documents()[found.firsts] * amounts.width + found.columns
+    entries = order[np.searchsorted(keys[order], wanted)]
     return found, amounts.values[entries] / np.bincount(entries)[entries]
 
 
-def _terms(model: Classifier, part: strings.Texts, tokens: Tokens, amounts: Rows, most: int | None) -> list[list[Term]]:
+def _word_terms(model: Classifier, scored: Scored, amounts: Rows, most: int | None) -> list[list[Term]]:
     """Each document's `most` weightiest words and phrases on either side. A word includes its pieces."""
-    found, shares = _shares(model, tokens, amounts)
+    tokens = scored.tokens
+    found, parts = _occurrence_amounts(model, tokens, amounts)
     documents = tokens.documents()[found.firsts]
-    _, example, unit = np.unique(documents << 32 | found.units, return_index=True, return_inverse=True)
-    sums = np.bincount(unit, shares)
-    sides = 2 * documents[example] + (sums < 0)
-    order = np.lexsort((-np.abs(sums), sides))
-    shown = order[(sums[order] != 0) & (ranks_within(sides[order]) < (len(order) if most is None else most))]
+    _, example, term = np.unique(documents << 32 | found.units, return_index=True, return_inverse=True)
+    sums = np.bincount(term, parts)
+    shown = strongest(documents[example], sums, most)
 
     assert tokens.spans is not None
-    firsts, lengths = found.firsts[example[shown]], found.lengths[example[shown]]
-    starts, stops = tokens.spans[firsts, 0].tolist(), tokens.spans[firsts + lengths - 1, 1].tolist()
-    data = [_as_read(model, text) for text in strings.as_strings(part)]
+    example = example[shown]
+    starts = tokens.spans[found.firsts[example], 0].tolist()
+    stops = tokens.spans[found.firsts[example] + found.lengths[example] - 1, 1].tolist()
+    data = [_as_read(model, text) for text in strings.as_strings(scored.texts)]
     terms: list[list[Term]] = [[] for _ in data]
-    for d, start, stop, amount in zip((sides[shown] // 2).tolist(), starts, stops, sums[shown].tolist(), strict=True):
-        terms[d].append(Term(" ".join(data[d][start:stop].decode(errors="replace").lower().split()), amount))
+    for row, start, stop, amount in zip(documents[example].tolist(), starts, stops, sums[shown].tolist(), strict=True):
+        words = data[row][start:stop].decode(errors="replace").lower().split()
+        terms[row].append(Term(" ".join(words), amount))
     return terms
 
 

@@ -4,15 +4,19 @@ A classifier only ranks its classes, and will rank them for a recipe or a page o
 """
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from textbayes.corpus.corpus import Corpus
 from textbayes.sparse import Rows, bounds_of
 from textbayes.text.scanner import PUNCTUATION
 from textbayes.text.tokens import Tokenizer, Tokens
 from textbayes.text.words import Words
 from textbayes.validation import require, require_array
+
+if TYPE_CHECKING:
+    from textbayes.corpus.corpus import Corpus
+    from textbayes.learners.examples import Examples
 
 _MOST_WORDS = 5000
 _FEWEST_TEXTS, _MOST_TEXTS, _MOST_ENTRIES = 20, 2000, 100_000
@@ -29,55 +33,56 @@ class Familiarity:
     words. `between` leaves about 1% of the training texts strange, each taken out of the document frequencies df; but
     whatever oddities they include, a long text with half the usual familiarity is strange.
 
-    A class may have odd words of its own. For texts put in it, the bar is lowered to its `shares` of the mean.
+    A class may have odd words of its own. For texts put in it, the bar is lowered by its entry of `class_factors`.
     """
 
     words: Words
     gains: np.ndarray
-    shares: np.ndarray
+    class_factors: np.ndarray
     mean: float
     between: float
     within: float
 
     @staticmethod
-    def fit(corpus: Corpus) -> "Familiarity | None":
+    def fit(corpus: "Corpus") -> "Familiarity | None":
         """From a corpus that has all its words. None where it has too few texts to say what is usual."""
+        examples = corpus.words
         nodes = np.flatnonzero(corpus.vocabulary.used[: len(corpus.vocabulary.words)])  # Words are the first columns.
-        common = np.argsort(-corpus.frequencies[: len(nodes)], kind="stable")[:_MOST_WORDS]
-        is_word = np.arange(corpus.counts.width) < len(nodes)
+        common = np.argsort(-examples.frequencies[: len(nodes)], kind="stable")[:_MOST_WORDS]
+        is_word = np.arange(examples.counts.width) < len(nodes)
         if corpus.vocabulary.tokenizer.punctuation:
             names = corpus.vocabulary.words.take(nodes[common]).strings()
             is_word[common] = np.diff(Tokenizer(html=False).scan(names).bounds) > 0
             common = common[is_word[common]]
         if not len(common):
             return None
-        frequencies, left_out = corpus.frequencies[common], np.zeros(corpus.counts.width)
-        left_out[common] = np.log1p((frequencies - corpus.unit).clip(0) / frequencies[-1]) * corpus.lasting[common]
+        frequencies, left_out = examples.frequencies[common], np.zeros(examples.counts.width)
+        left_out[common] = np.log1p((frequencies - examples.unit).clip(0) / frequencies[-1]) * examples.stable[common]
 
         def sums(counts: Rows, *values: np.ndarray) -> list[np.ndarray]:
             return [counts.with_values(counts.values * each.take(counts.indices)).row_sums() for each in values]
 
-        sizes, totals, squares = sums(corpus.counts.take(_some_texts(corpus)), is_word, left_out, left_out**2)
+        sizes, totals, squares = sums(examples.counts.take(_some_texts(examples)), is_word, left_out, left_out**2)
         if np.count_nonzero(sizes) < _FEWEST_TEXTS:
             return None
         mean, between, within = _usual(sizes[sizes > 0], totals[sizes > 0], squares[sizes > 0])
-        rows = corpus.first_of_each_class(_TEXTS_A_CLASS)
-        sizes, totals = sums(corpus.counts.take(rows), is_word, left_out)
-        own, labels = totals / np.maximum(sizes, 1), corpus.labels[rows]
-        means = np.bincount(labels, own, corpus.n_classes) / np.bincount(labels, None, corpus.n_classes).clip(1)
-        shares = np.where(corpus.sizes > 0, means / (mean or 1), 1).clip(max=1)
+        rows = examples.holdout.first_of_each_class(_TEXTS_A_CLASS)
+        sizes, totals = sums(examples.counts.take(rows), is_word, left_out)
+        own, labels = totals / np.maximum(sizes, 1), examples.labels[rows]
+        means = np.bincount(labels, own, examples.n_classes) / np.bincount(labels, None, examples.n_classes).clip(1)
+        class_factors = np.where(examples.sizes > 0, means / (mean or 1), 1).clip(max=1)
         gains = np.log1p(frequencies / frequencies[-1]).astype(np.float32).astype(float)
-        return Familiarity(corpus.vocabulary.words.take(nodes[common]), gains, shares, mean, between, within)
+        return Familiarity(corpus.vocabulary.words.take(nodes[common]), gains, class_factors, mean, between, within)
 
     def is_strange(self, tokens: Tokens, classes: np.ndarray) -> np.ndarray:
         """Whether each text is strange even for its likeliest class."""
         totals, sizes = word_sums(tokens, self.words, self.gains)
         usual = self.mean * sizes - np.sqrt(self.between * sizes**2 + self.within * sizes)
-        return totals < self.shares[classes] * usual
+        return totals < self.class_factors[classes] * usual
 
     def validate(self) -> None:
         require_array(self.gains, np.float64, (len(self.words),))
-        require_array(self.shares, np.float64, (None,))
+        require_array(self.class_factors, np.float64, (None,))
         require(
             all(0 <= number < 1e30 for number in (self.mean, self.between, self.within)), "a number is out of range"
         )
@@ -96,10 +101,10 @@ def word_sums(tokens: Tokens, words: Words, values: np.ndarray | None = None) ->
     return totals, sizes
 
 
-def _some_texts(corpus: Corpus) -> np.ndarray:
+def _some_texts(examples: "Examples") -> np.ndarray:
     """The rows of a random sample of different texts, labelled or not."""
-    rows = np.unique(corpus.fingerprints, return_index=True)[1][:_MOST_TEXTS]
-    entries = np.cumsum(np.diff(corpus.counts.indptr)[rows])
+    rows = np.unique(examples.holdout.fingerprints, return_index=True)[1][:_MOST_TEXTS]
+    entries = np.cumsum(np.diff(examples.counts.indptr)[rows])
     return rows[: max(int(np.searchsorted(entries, _MOST_ENTRIES)), 10 * _FEWEST_TEXTS)]
 
 

@@ -1,50 +1,22 @@
 """The model file: a zip of one JSON header and raw arrays. docs/model-format.md is its specification."""
 
-import dataclasses
+import io
 import json
 import os
-import types
-import typing
 import zipfile
 from importlib import import_module
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
 from textbayes.errors import TextBayesError
-from textbayes.files import atomic_write
+from textbayes.files import PathLike, atomic_write
+from textbayes.models.migrations import migrated
+from textbayes.models.schema import FORMAT, KINDS, PARTS
 from textbayes.validation import require
 
-FORMAT = 1
-
-PARTS = {
-    "bayes_view": "learners.views.BayesView",
-    "bernoulli": "learners.naive_bayes.Bernoulli",
-    "calibration": "learners.calibration.Calibration",
-    "class_sums": "learners.sums.ClassSums",
-    "classifier": "models.classifier.Classifier",
-    "complement": "learners.naive_bayes.Complement",
-    "evidence": "models.classifier.Evidence",
-    "familiarity": "models.familiarity.Familiarity",
-    "linear_view": "learners.views.LinearView",
-    "mixture_view": "learners.em.nigam.MixtureView",
-    "multinomial": "learners.naive_bayes.Multinomial",
-    "regression_line": "models.regressor.Line",
-    "regression_scaling": "corpus.lengths.Scaling",
-    "regression_training": "models.regressor.Training",
-    "regressor": "models.regressor.Regressor",
-    "rows": "sparse.Rows",
-    "tan": "learners.tan.presence.PresenceTAN",
-    "tokenizer": "text.tokens.Tokenizer",
-    "tree": "learners.tan.tree.Tree",
-    "vocabulary": "text.vocabulary.Vocabulary",
-    "weight_table": "learners.weights.WeightTable",
-    "weighted_view": "learners.weighted_view.WeightedView",
-    "weighting": "text.weighting.Weighting",
-    "words": "text.words.Words",
-}
-"""The dataclasses that a file may hold. The keys and their fields are the format; the code can move."""
-
+_PLAIN: dict[str, Any] = {"int": int, "float": int | float, "str": str, "bool": bool}
+_JSON = {"list": list, "object": dict}
 _NARROWER = {"f": ("<f2", "<f4", "<f8"), "b": ("|b1",)} | dict.fromkeys(
     "iu", ("|u1", "<u2", "<i4", "<u4", "<i8", "<u8")
 )
@@ -55,55 +27,77 @@ _OTHER_KIND = {
 _HEADER = "header.json"
 
 
-def save(model: Any, path: str | os.PathLike[str]) -> None:
-    """Write `model`. The file at `path` is replaced only once the new one is whole."""
+def save(model: Any, destination: PathLike | BinaryIO) -> None:
+    """Write `model` to a binary file object or a path. An older file is replaced only once the new one is whole."""
     arrays: list[np.ndarray] = []
     try:
-        header = json.dumps({"textbayes": FORMAT, "model": _flatten(model, arrays)}, allow_nan=False)
+        header = json.dumps({"textbayes": FORMAT, "model": _node(model, "model", arrays)}, allow_nan=False)
     except (TypeError, ValueError) as error:
         raise TextBayesError(f"Can't save this model: {error}. Labels must be strings, numbers or booleans.") from None
-    with atomic_write(path, "model") as file, zipfile.ZipFile(file, "w") as archive:
+    if isinstance(destination, str | os.PathLike):
+        with atomic_write(destination, "model") as file:
+            _write(file, header, arrays)
+    else:
+        _write(_binary(destination, "wb"), header, arrays)
+
+
+def load(source: PathLike | BinaryIO, kind: str | None = None) -> Any:
+    """Read a model from a path or a binary file object, checking every part of it.
+
+    `kind` insists on a "classifier" or on a "regressor".
+    """
+    if not isinstance(source, str | os.PathLike):
+        return _read(io.BytesIO(_binary(source, "rb").read()), str(getattr(source, "name", "The file")), kind)
+    if os.path.isdir(source):
+        raise _not_a_model(source)
+    with open(source, "rb") as file:
+        return _read(file if file.seekable() else io.BytesIO(file.read()), os.fspath(source), kind)
+
+
+def _binary(file: Any, mode: str) -> BinaryIO:
+    if isinstance(file, io.TextIOBase) or not hasattr(file, "write" if mode == "wb" else "read"):
+        raise TextBayesError(f"A model file is binary. Give a path, or a file that was opened with {mode!r}.")
+    return file
+
+
+def _write(file: BinaryIO, header: str, arrays: list[np.ndarray]) -> None:
+    with zipfile.ZipFile(file, "w") as archive:
         archive.writestr(zipfile.ZipInfo(_HEADER), header)
         for number, array in enumerate(arrays):
             archive.writestr(zipfile.ZipInfo(str(number)), array.tobytes())
 
 
-def load(path: str | os.PathLike[str], kind: str | None = None) -> Any:
-    """Read a model, checking every part of it. `kind` insists on a "classifier" or on a "regressor"."""
-    if os.path.isdir(path):
-        raise _not_a_model(path)
-    with open(path, "rb") as file:
-        start = file.peek(64)[:64]
-        try:
-            with zipfile.ZipFile(file) as archive:
-                require(
-                    all(entry.compress_type == zipfile.ZIP_STORED for entry in archive.infolist()), "it is repacked"
-                )
-                header = json.loads(archive.read(_HEADER))
-                if header["textbayes"] > FORMAT:
-                    raise _TooNew(header["textbayes"])
-                require(header["textbayes"] == FORMAT, "its format number is unknown")
-                model = _Reader(archive).value(header["model"])
-                require(hasattr(model, "predict"), "it holds no model")
-        except _TooNew as newer:
-            raise TextBayesError(
-                f"{path} has model format {newer}, and this textbayes reads up to format {FORMAT}. Upgrade textbayes."
-            ) from None
-        except MemoryError:
-            raise
-        except Exception as error:  # Whatever a broken file trips over, the user needs the same advice.
-            if _HEADER.encode() not in start and not os.fspath(path).endswith(".tbm"):
-                raise _not_a_model(path) from None
-            cause = "it is not a whole zip file" if "not a zip" in str(error) else str(error)[:200].rstrip(".")
-            raise TextBayesError(
-                f"{path} is damaged, or is not a textbayes model ({cause}). Restore it or train again."
-            ) from None
-    if kind not in (None, header["model"]["part"]):
-        raise TextBayesError(f"The model {path} {_OTHER_KIND[kind]}.")
+def _read(file: BinaryIO, name: str, kind: str | None) -> Any:
+    start = file.read(64)
+    try:
+        with zipfile.ZipFile(file) as archive:
+            require(all(entry.compress_type == zipfile.ZIP_STORED for entry in archive.infolist()), "it is repacked")
+            header = json.loads(archive.read(_HEADER))
+            number = header["textbayes"]
+            if number > FORMAT:
+                raise _TooNew(number)
+            require(number in range(1, FORMAT + 1), "its format number is unknown")
+            node = migrated(header["model"], number)
+            model = _Reader(archive).value(node, "model")
+    except _TooNew as newer:
+        raise TextBayesError(
+            f"{name} has model format {newer}, and this textbayes reads up to format {FORMAT}. Upgrade textbayes."
+        ) from None
+    except MemoryError:
+        raise
+    except Exception as error:  # Whatever a broken file trips over, the user needs the same advice.
+        if _HEADER.encode() not in start and not name.endswith(".tbm"):
+            raise _not_a_model(name) from None
+        cause = "it is not a whole zip file" if "not a zip" in str(error) else str(error)[:200].rstrip(".")
+        raise TextBayesError(
+            f"{name} is damaged, or is not a textbayes model ({cause}). Restore it or train again."
+        ) from None
+    if kind not in (None, node["part"]):
+        raise TextBayesError(f"The model {name} {_OTHER_KIND[kind]}.")
     return model
 
 
-def _not_a_model(path: str | os.PathLike[str]) -> TextBayesError:
+def _not_a_model(path: PathLike) -> TextBayesError:
     return TextBayesError(
         f"{path} is not a textbayes model. Give the file that `train` wrote first, and then the data."
     )
@@ -113,24 +107,25 @@ class _TooNew(Exception):
     pass
 
 
-def _flatten(value: Any, arrays: list[np.ndarray]) -> Any:
-    if isinstance(value, np.ndarray):
-        arrays.append(_narrowed(value))
-        return {
-            "array": len(arrays) - 1,
-            "type": value.dtype.name,
-            "stored": arrays[-1].dtype.str,
-            "shape": value.shape,
-        }
-    if dataclasses.is_dataclass(value):
-        home = f"{type(value).__module__}.{type(value).__name__}".removeprefix("textbayes.")
-        fields = {field.name: _flatten(getattr(value, field.name), arrays) for field in _fields(type(value))}
-        return {"part": next(name for name in PARTS if PARTS[name] == home), "fields": fields}
-    if isinstance(value, tuple):
-        return {"tuple": [_flatten(item, arrays) for item in value]}
-    if isinstance(value, list | dict):
+def _node(value: Any, kind: str, arrays: list[np.ndarray]) -> Any:
+    """`value`, whose type in the schema is `kind`, as JSON. Its arrays are added to `arrays`."""
+    if kind.endswith("?"):
+        return None if value is None else _node(value, kind[:-1], arrays)
+    if kind.endswith("[]"):
+        return {"tuple": [_node(item, kind[:-2], arrays) for item in value]}
+    if kind.endswith("{}"):
+        return {"map": {name: _node(item, kind[:-2], arrays) for name, item in value.items()}}
+    if kind in _PLAIN:
+        return value.item() if isinstance(value, np.generic) else value
+    if kind in _JSON:
         return {"json": value}
-    return value.item() if isinstance(value, np.generic) else value
+    if kind == "array":
+        arrays.append(stored := _narrowed(value))
+        return {"array": len(arrays) - 1, "type": value.dtype.name, "stored": stored.dtype.str, "shape": value.shape}
+    home = f"{type(value).__module__}.{type(value).__name__}".removeprefix("textbayes.")
+    (name,) = (name for name in KINDS.get(kind, [kind]) if PARTS[name].home == home)
+    fields = {field: _node(getattr(value, field), own, arrays) for field, own in PARTS[name].fields.items()}
+    return {"part": name, "fields": fields}
 
 
 def _narrowed(array: np.ndarray) -> np.ndarray:
@@ -143,48 +138,44 @@ def _narrowed(array: np.ndarray) -> np.ndarray:
     return array.astype(widest, copy=False)
 
 
-def _fields(part: type) -> list[dataclasses.Field]:
-    return [field for field in dataclasses.fields(part) if field.init]
-
-
 class _Reader:
-    def __init__(self, archive: zipfile.ZipFile) -> None:
-        self.archive, self.arrays_read = archive, 0
+    """Builds the values of a header, holding each to its type in the schema."""
 
-    def value(self, node: Any) -> Any:
-        if not isinstance(node, dict):
+    def __init__(self, archive: zipfile.ZipFile) -> None:
+        self._archive = archive
+        self._arrays_read: set[str] = set()
+
+    def value(self, node: Any, kind: str) -> Any:
+        if kind.endswith("?"):
+            return None if node is None else self.value(node, kind[:-1])
+        if kind.endswith("[]"):
+            return tuple(self.value(item, kind[:-2]) for item in node["tuple"])
+        if kind.endswith("{}"):
+            return {name: self.value(item, kind[:-2]) for name, item in node["map"].items()}
+        if kind in _PLAIN:
+            require(isinstance(node, _PLAIN[kind]), "a field has the wrong type")
             return node
-        if "json" in node:
+        if kind in _JSON:
+            require(isinstance(node["json"], _JSON[kind]), "a field has the wrong type")
             return node["json"]
-        if "tuple" in node:
-            return tuple(map(self.value, node["tuple"]))
-        return self._array(node) if "array" in node else self._part(node["part"], node["fields"])
+        if kind == "array":
+            return self._array(node)
+        require(node["part"] in KINDS.get(kind, [kind]), f"it has another part in place of its {kind}")
+        return self._part(node["part"], node["fields"])
 
     def _array(self, node: dict[str, Any]) -> np.ndarray:
-        dtype = np.dtype(str(node["type"]))
-        require(node["array"] == self.arrays_read and dtype.isnative, "an array is out of place")
-        require(node["stored"] in _NARROWER[dtype.kind], "an array has the wrong type")
-        self.arrays_read += 1
-        return np.frombuffer(self.archive.read(str(node["array"])), node["stored"]).reshape(node["shape"]).astype(dtype)
+        dtype, entry = np.dtype(str(node["type"])), str(node["array"])
+        require(entry not in self._arrays_read, "an array is used twice")  # Or a small file could fill the memory.
+        require(dtype.isnative and node["stored"] in _NARROWER[dtype.kind], "an array has the wrong type")
+        self._arrays_read.add(entry)
+        return np.frombuffer(self._archive.read(entry), node["stored"]).reshape(node["shape"]).astype(dtype)
 
     def _part(self, name: str, nodes: dict[str, Any]) -> Any:
-        module, _, attribute = PARTS[name].rpartition(".")
-        part = getattr(import_module(f"textbayes.{module}"), attribute)
-        values, hints = {field: self.value(node) for field, node in nodes.items()}, typing.get_type_hints(part)
-        require(values.keys() == {field.name for field in _fields(part)}, f"its {name} has the wrong fields")
-        require(
-            all(_conforms(values[field], hints[field]) for field in values), f"its {name} has a field of the wrong type"
-        )
-        built = part(**values)
-        built.validate()
+        part = PARTS[name]
+        require(nodes.keys() | part.defaults.keys() == part.fields.keys(), f"its {name} has the wrong fields")
+        values = part.defaults | {field: self.value(node, part.fields[field]) for field, node in nodes.items()}
+        module, _, attribute = part.home.rpartition(".")
+        built = getattr(import_module(f"textbayes.{module}"), attribute)(**values)
+        if hasattr(built, "validate"):
+            built.validate()
         return built
-
-
-def _conforms(value: Any, hint: Any) -> bool:
-    origin, arguments = typing.get_origin(hint), typing.get_args(hint)
-    if origin in (types.UnionType, typing.Union):
-        return any(_conforms(value, argument) for argument in arguments)
-    if origin is tuple and isinstance(value, tuple):
-        items = arguments[:1] * len(value) if arguments[-1] is Ellipsis else arguments
-        return len(items) == len(value) and all(map(_conforms, value, items))
-    return hint is Any or isinstance(value, int | float if hint is float else origin or hint)

@@ -6,6 +6,7 @@ from typing import Any
 
 from textbayes.text.pruning import prunes
 from textbayes.text.tokens import Tokenizer
+from textbayes.validation import require
 
 
 @dataclass(frozen=True)
@@ -30,15 +31,6 @@ class Options:
     em_rounds: int | None = None
 
     @property
-    def textbook(self) -> bool:
-        """Whether the model is pure counts, with nothing chosen from the data."""
-        untuned = not any(is_auto(setting) for setting in (self.alpha, self.ngrams))
-        counted = self.method == "bernoulli" or (
-            self.method in ("multinomial", "complement") and self.weighting != "auto"
-        )
-        return untuned and counted and not self.calibrate
-
-    @property
     def prunes(self) -> bool:
         """Whether the user limits the vocabulary."""
         return prunes(self.min_df, self.max_features)
@@ -47,12 +39,6 @@ class Options:
         """The settings that differ from their defaults, as JSON values. A `min_df` of 1.0 differs from one of 1."""
         settings = {name: _as_json(value) for name, value in vars(self).items()}
         return {name: value for name, value in settings.items() if repr(value) != repr(getattr(Options, name))}
-
-    @staticmethod
-    def restored(changed: dict[str, Any]) -> "Options":
-        """The inverse of `changed`."""
-        mappings: dict[str, Any] = {name: dict(value) for name, value in changed.items() if _is_pairs(value)}
-        return Options(**changed | mappings)
 
     def tokenizer(self, *, ngrams: int, char_ngrams: Any = None, punctuation: bool = False) -> Tokenizer:
         """The user's settings, with a method's own choices wherever they are "auto"."""
@@ -64,6 +50,24 @@ class Options:
             stem=self.stem,
             html=bool(self.html),
         )
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What a model remembers of how it was asked to train, as JSON values."""
+
+    options: dict[str, Any]
+    """The `Options` that differ from their defaults."""
+    columns: dict[str, Any] | None = None
+    """The names of the columns that it was read from, where they are not the usual ones."""
+
+    def restored(self) -> Options:
+        """The inverse of `Options.changed`."""
+        mappings: dict[str, Any] = {name: dict(value) for name, value in self.options.items() if _is_pairs(value)}
+        return Options(**self.options | mappings)
+
+    def validate(self) -> None:
+        require(self.options.keys() <= Options.__annotations__.keys(), "a setting is unknown")
 
 
 def is_auto(setting: object) -> bool:

@@ -1,23 +1,31 @@
 """A fitted text regression: a mean and a variance for each text, from plain arrays."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from itertools import pairwise
-from typing import Any, NamedTuple
+from itertools import chain
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from textbayes.compiled import in_threads
-from textbayes.corpus.lengths import NAMES, Scaling, measure
-from textbayes.errors import TextBayesError
-from textbayes.models.explanation import WORDS, Term, quoted
+from textbayes.corpus.features import TEXT, WORDS, Featurizer, WordFeaturizer, vocabulary_of
+from textbayes.corpus.lengths import LENGTHS, NAMES, LengthFeaturizer
+from textbayes.models.options import Settings
+from textbayes.models.reasons import SHOWN, Term, feature_terms, sides, terms_text
 from textbayes.sparse import Rows
 from textbayes.text import strings
 from textbayes.text.vocabulary import Vocabulary
 from textbayes.text.weighting import Weighting
 from textbayes.validation import require, require_array
 
-SETTINGS = ("ngrams", "char_ngrams", "punctuation", "stop_words", "stem", "html", "min_df", "max_features")
+R = TypeVar("R")
+
+OPTIONS = ("ngrams", "char_ngrams", "punctuation", "stop_words", "stem", "html", "min_df", "max_features")
 """The fields of `Options` that apply to regression."""
+_LENGTH_DEVIATION = 0.1
+"""A length's deviation over the training texts, once scaled. It gives it the say of a few common words."""
+_LEAST_SPREAD = 0.02
+"""Texts that differ by less than this are of one length, and scaling must not make much of the difference."""
 
 
 class Predictions(NamedTuple):
@@ -29,7 +37,7 @@ class Predictions(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Explanation:
+class RegressionExplanation:
     """`prediction` = `baseline` + the amounts of the words that move it up and down + `rest`, the unlisted ones."""
 
     prediction: float
@@ -47,58 +55,73 @@ class Explanation:
 
 def amounts_text(terms: list[Term]) -> str:
     """Amounts are in the target's units, so they get three digits rather than fixed decimals."""
-    return ", ".join(f"{quoted(text)} ({amount:+.3g})" for text, amount in terms)
+    return terms_text(terms, "+.3g")
 
 
-def largest(values: np.ndarray, most: int | None) -> np.ndarray:
-    """The places of the `most` highest positive values, and then of the `most` lowest negative ones."""
-    order = np.argsort(-np.abs(values), kind="stable")
-    return np.concatenate([order[values[order] > 0][:most], order[values[order] < 0][:most]])
+@dataclass(frozen=True, eq=False)
+class Scaling:
+    """Lengths to feature values. They stop at the range of the training texts, so no text is extrapolated far."""
 
+    low: np.ndarray
+    high: np.ndarray
+    centre: np.ndarray
+    factor: np.ndarray
 
-def _require_numbers(*numbers: float) -> None:
-    require_array(np.array(numbers, float), np.float64, (None,))
+    @staticmethod
+    def fit(lengths: np.ndarray) -> "Scaling":
+        factor = _LENGTH_DEVIATION / np.maximum(lengths.std(axis=0), _LEAST_SPREAD)
+        return Scaling(lengths.min(axis=0), lengths.max(axis=0), lengths.mean(axis=0), factor)
+
+    def apply(self, lengths: np.ndarray) -> np.ndarray:
+        return (np.clip(lengths, self.low, self.high) - self.centre) * self.factor
+
+    def validate(self) -> None:
+        for array in (self.low, self.high, self.centre, self.factor):
+            require_array(array, np.float64, (len(NAMES),))
 
 
 @dataclass(frozen=True, eq=False)
 class Line:
-    """f = intercept + weights'x, where x is a row of tf-idf values followed by the text's measures.
+    """f = intercept + weights'x, where x is a row of tf-idf values followed by the text's scaled lengths.
 
-    A target varies about f by `noise` * (1 + doubts'x^2). Rows have length 1 however few features they hold, so a
-    text with under `enough` known features is trusted in part: it falls back on `level` and `spread`, the mean and
+    A target varies about f by `noise` * (1 + weight_variances'x^2). Rows have length 1 however few features they hold,
+    so a text with under `enough` known features is trusted in part: it falls back on `level` and `spread`, the mean and
     the variance of the training targets.
     """
 
     weighting: Weighting
     scaling: Scaling
     weights: np.ndarray
-    doubts: np.ndarray
+    weight_variances: np.ndarray
+    """The posterior variance of each weight, in units of the noise."""
     intercept: float
     noise: float
     level: float
     spread: float
     enough: float
 
-    def parts(self, counts: Rows, measures: np.ndarray) -> tuple[np.ndarray, Rows, np.ndarray]:
-        """What the means are sums of: the baselines, an amount for each entry of `counts`, and one for each measure."""
+    def parts(self, counts: Rows, lengths: np.ndarray) -> tuple[np.ndarray, Rows, np.ndarray]:
+        """What the means are sums of: the baselines, an amount for each entry of `counts`, and one for each length."""
         trust, rows = self.trust(counts), self.weighting.apply(counts)
-        amounts = rows.with_values(rows.values * self.weights.take(rows.indices) * rows.spread(trust))
-        measured = self.scaling.apply(measures) * self.weights[counts.width :] * trust[:, None]
-        return self.level + trust * (self.intercept - self.level), amounts, measured
+        of_words = rows.with_values(rows.values * self.weights.take(rows.indices) * rows.spread(trust))
+        of_lengths = self.scaling.apply(lengths) * self.weights[counts.width :] * trust[:, None]
+        return self.level + trust * (self.intercept - self.level), of_words, of_lengths
 
-    def means(self, counts: Rows, measures: np.ndarray) -> np.ndarray:
-        baselines, amounts, measured = self.parts(counts, measures)
-        return baselines + amounts.row_sums() + measured.sum(axis=1)
+    def means(self, counts: Rows, lengths: np.ndarray) -> np.ndarray:
+        baselines, of_words, of_lengths = self.parts(counts, lengths)
+        return baselines + of_words.row_sums() + of_lengths.sum(axis=1)
 
-    def widths(self, counts: Rows, measures: np.ndarray) -> np.ndarray:
-        """1 + doubts'x^2: the variance of a fully trusted text, in units of the noise."""
+    def widths(self, counts: Rows, lengths: np.ndarray) -> np.ndarray:
+        """1 + weight_variances'x^2: the variance of a fully trusted text, in units of the noise."""
         rows = self.weighting.apply(counts)
-        from_words = rows.with_values(rows.values**2 * self.doubts.take(rows.indices)).row_sums()
-        return 1 + from_words + (self.scaling.apply(measures) ** 2 * self.doubts[counts.width :]).sum(axis=1)
+        of_words = rows.with_values(rows.values**2 * self.weight_variances.take(rows.indices)).row_sums()
+        of_lengths = self.scaling.apply(lengths) ** 2 * self.weight_variances[counts.width :]
+        return 1 + of_words + of_lengths.sum(axis=1)
 
-    def variances(self, counts: Rows, measures: np.ndarray) -> np.ndarray:
-        share, trusted = self.trust(counts) ** 2, self.noise * self.widths(counts, measures)
-        return share * trusted + (1 - share) * np.maximum(self.spread, trusted)
+    def variances(self, counts: Rows, lengths: np.ndarray) -> np.ndarray:
+        part = self.trust(counts) ** 2
+        trusted = self.noise * self.widths(counts, lengths)
+        return part * trusted + (1 - part) * np.maximum(self.spread, trusted)
 
     def trust(self, counts: Rows) -> np.ndarray:
         """Between 0 and 1. It shrinks a row to the length that its entries would have among `enough` like them."""
@@ -108,13 +131,14 @@ class Line:
         require(self.weighting.scale is not None, "the weighting has no scale")
         width = np.size(self.weighting.scale) + len(NAMES)  # type: ignore[arg-type]
         require_array(self.weights, np.float64, (width,))
-        require_array(self.doubts, np.float64, (width,))
+        require_array(self.weight_variances, np.float64, (width,))
         _require_numbers(self.intercept, self.noise, self.level, self.spread, self.enough)
-        require(min(self.noise, self.spread, self.doubts.min(), self.enough - 1) >= 0, "a variance is negative")
+        least = min(self.noise, self.spread, self.weight_variances.min(), self.enough - 1)
+        require(least >= 0, "a variance is negative")
 
 
 @dataclass(frozen=True)
-class Training:
+class RegressionRecord:
     """What a regressor was trained on, and how it did on `held_out` documents that it had not seen."""
 
     documents: int
@@ -123,42 +147,37 @@ class Training:
     penalty: float
     held_out: int
     rmse: float | None
-    settings: dict[str, Any]
-    """Its `options`, and the `columns` of text that it was read from."""
-
-    @property
-    def options(self) -> dict[str, Any]:
-        return {name: value for name, value in self.settings.items() if name != "columns"}
 
     def validate(self) -> None:
         _require_numbers(self.documents, self.lowest, self.highest, self.penalty, self.held_out, self.rmse or 0)
-        require(self.options.keys() <= set(SETTINGS), "a setting is unknown")
 
 
 @dataclass(frozen=True, eq=False)
 class Regressor:
-    """`target` is the name of the column that it learned from, if it had one."""
+    """The `line` reads a block of words and one of lengths. `target` names the column that it learned from, if any."""
 
-    vocabulary: Vocabulary
+    featurizers: Mapping[str, Featurizer]
     line: Line
-    training: Training
+    settings: Settings
+    training: RegressionRecord
     target: str | None = None
 
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return vocabulary_of(self.featurizers)
+
     def predict(self, texts: Any) -> Predictions:
-        def of_chunk(chunk: strings.Texts) -> tuple[np.ndarray, ...]:
-            counts, measures = self._read(chunk)
-            variances = self.line.variances(counts, measures)
-            return self.line.means(counts, measures), np.sqrt(variances), np.diff(counts.indptr)
+        def of_chunk(counts: Rows, lengths: np.ndarray) -> Predictions:
+            std = np.sqrt(self.line.variances(counts, lengths))
+            return Predictions(self.line.means(counts, lengths), std, np.diff(counts.indptr))
 
-        parts = in_threads(of_chunk, strings.chunks(strings.as_texts(texts)))
-        return Predictions(*map(np.concatenate, zip(*parts, strict=True)))
+        return Predictions(*map(np.concatenate, zip(*self._map(texts, of_chunk), strict=True)))
 
-    def explain(self, texts: Any, words: int | None = WORDS) -> list[Explanation]:
+    def explain(self, texts: Any, words: int | None = SHOWN) -> list[RegressionExplanation]:
         """Each prediction as a sum, with up to `words` terms on each side, or all of them for None."""
-        if words is not None and (not isinstance(words, int | np.integer) or words < 0):
-            raise TextBayesError(f"words is a number of terms a side, or None for all, not {words!r}.")
-        chunks = strings.chunks(strings.as_texts(texts))
-        return [explanation for chunk in chunks for explanation in self._explain(chunk, words)]
+        return list(
+            chain.from_iterable(self._map(texts, lambda counts, lengths: self._explain(counts, lengths, words)))
+        )
 
     def estimate(self) -> dict[str, Any] | None:
         """How it did on held-out documents. R² is None where all targets are equal."""
@@ -174,24 +193,31 @@ class Regressor:
         return [next(words) if column < width else NAMES[column - width] for column in chosen.tolist()]
 
     def validate(self) -> None:
+        kinds = {name: type(featurizer) for name, featurizer in self.featurizers.items()}
+        require(kinds == {WORDS: WordFeaturizer, LENGTHS: LengthFeaturizer}, "it has the wrong features")
         require(len(self.line.weights) == len(self.vocabulary) + len(NAMES), "the weights don't fit the vocabulary")
+        require(self.settings.options.keys() <= set(OPTIONS), "a setting is unknown")
 
-    def _read(self, chunk: strings.Texts) -> tuple[Rows, np.ndarray]:
-        return self.vocabulary.count(chunk), measure(chunk, self.vocabulary.tokenizer.html)
+    def _map(self, texts: Any, function: Callable[[Rows, np.ndarray], R]) -> list[R]:
+        """`function` of the counts and the lengths of each chunk of `texts`, on all cores."""
 
-    def _explain(self, chunk: strings.Texts, most: int | None) -> list[Explanation]:
-        baselines, amounts, measured = self.line.parts(*self._read(chunk))
-        moves = amounts.row_sums() + measured.sum(axis=1)
-        of_measures, shown = amounts.width + np.arange(len(NAMES)), []
-        for row, (first, stop) in enumerate(pairwise(amounts.indptr)):
-            values = np.concatenate([amounts.values[first:stop], measured[row]])
-            chosen = largest(values, most)
-            shown.append((np.concatenate([amounts.indices[first:stop], of_measures])[chosen], values[chosen].tolist()))
-        names = iter(self.names(np.concatenate([of_measures[:0], *(features for features, _ in shown)])))
-        explanations = []
-        for baseline, move, (_, listed) in zip(baselines.tolist(), moves.tolist(), shown, strict=True):
-            terms = [Term(next(names), amount) for amount in listed]
-            up, down = [term for term in terms if term.amount > 0], [term for term in terms if term.amount < 0]
-            rest = move - sum(listed) if abs(move - sum(listed)) > 1e-12 * sum(map(abs, listed)) else 0.0
-            explanations.append(Explanation(baseline + move, baseline, up, down, rest))
-        return explanations
+        def of_chunk(chunk: strings.Texts) -> R:
+            counts, lengths = (self.featurizers[name].transform({TEXT: chunk}).values for name in (WORDS, LENGTHS))
+            return function(counts, lengths.dense())
+
+        return in_threads(of_chunk, strings.chunks(strings.as_texts(texts)))
+
+    def _explain(self, counts: Rows, lengths: np.ndarray, most: int | None) -> list[RegressionExplanation]:
+        baselines, of_words, of_lengths = self.line.parts(counts, lengths)
+        moves = of_words.row_sums() + of_lengths.sum(axis=1)
+        word_terms = feature_terms(of_words, self.featurizers[WORDS].names, most)
+        length_terms = feature_terms(Rows.from_dense(of_lengths), self.featurizers[LENGTHS].names, most)
+        explained = []
+        for row, (baseline, move) in enumerate(zip(baselines.tolist(), moves.tolist(), strict=True)):
+            up, down, rest = sides(word_terms[row] + length_terms[row], move, most)
+            explained.append(RegressionExplanation(baseline + move, baseline, up, down, rest))
+        return explained
+
+
+def _require_numbers(*numbers: float) -> None:
+    require_array(np.array(numbers, float), np.float64, (None,))

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from textbayes.models.classifier import Classifier
-from textbayes.models.explanation import Term, empty_scores
+from textbayes.corpus.features import WORDS
+from textbayes.models.classifier import MOST_SCORES, Classifier
+from textbayes.models.reasons import Term
 from textbayes.sparse import Rows, ranks_within
 from textbayes.text.scanner import LETTER
 from textbayes.text.tokens import Tokens
 from textbayes.text.vocabulary import Vocabulary
 
-_MOST_SCORES = 1 << 20
 _SPARE = 4  # Candidates for each place in a list, as some repeat a better one.
 
 
@@ -42,11 +42,11 @@ def _alone(vocabulary: Vocabulary) -> Rows:
 
 def _margins(model: Classifier, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
     """The class that each row favours, and by how much over the next."""
-    empty, step = empty_scores(model), max(_MOST_SCORES // len(model.labels), 1)
+    empty, step = model.empty_scores(WORDS), max(MOST_SCORES // len(model.labels), 1)
     classes, margins = np.empty(len(rows), np.int64), np.empty(len(rows))
     for first in range(0, len(rows), step):
         block = np.arange(first, min(first + step, len(rows)))
-        scores = model.scores(rows.take(block)) - empty
+        scores = model.scores(WORDS, rows.take(block)) - empty
         classes[block], margins[block] = scores.argmax(axis=1), scores.max(axis=1)
         scores[block - first, classes[block]] = -np.inf
         margins[block] -= scores.max(axis=1)
@@ -58,7 +58,7 @@ def _commonness(model: Classifier) -> np.ndarray:
 
     It ranks a common word above an equally strong rarity, such as its own misspelling.
     """
-    weighting = getattr(model.views[0], "weighting", None)
+    weighting = getattr(model.views[WORDS][0], "weighting", None)
     if weighting is None or weighting.name != "tfidf":
         return np.ones(len(model.vocabulary))
     return weighting.scale.max() - weighting.scale + np.log(2)

@@ -11,7 +11,7 @@ import numpy as np
 
 from textbayes.files import PathLike
 from textbayes.messages import listed, printable
-from textbayes.models.explanation import Term
+from textbayes.models.reasons import Term
 from textbayes.priors import rate_interval
 from textbayes.reports.page import render, write_page
 from textbayes.reports.terminal import paragraphs, table

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from textbayes.messages import counted, listed
-from textbayes.models.explanation import quoted
 from textbayes.models.options import Options
+from textbayes.models.reasons import quoted
 from textbayes.reports.terminal import excerpt, paragraphs, table
 
 Summary = Mapping[str, Any]
@@ -96,7 +96,7 @@ def _rate(value: float | None) -> str:
 def _em_line(em: Summary, estimate: Summary | None) -> str:
     """What became of the unlabelled documents."""
     if em.get("kind") == "off":
-        return "The unlabelled documents were not learned from. By default that takes one for every four labelled ones."
+        return f"The unlabelled documents were not learned from{': ' + em['reason'] if 'reason' in em else ''}."
     line = "Learned from the unlabelled documents too"
     alone = em.get("accuracy_without")
     if not estimate or not isinstance(alone, float):

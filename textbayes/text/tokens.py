@@ -20,6 +20,8 @@ from textbayes.text.words import Words
 from textbayes.validation import require
 
 LONGEST_NGRAM = 10
+_WORDLESS = np.uint64(1 << 24)
+"""The fingerprints below this are kept for texts that have no word."""
 
 
 @dataclass(eq=False, slots=True)
@@ -129,6 +131,16 @@ def fingerprints(texts: Any) -> np.ndarray:
     """Return the `Tokens.fingerprints` of any column of texts."""
     parts = strings.chunks(strings.as_texts(texts))
     return np.concatenate(in_threads(lambda chunk: Tokenizer().scan(chunk).fingerprints(), parts))
+
+
+def has_words(prints: np.ndarray) -> np.ndarray:
+    """Whether each of these fingerprints is that of a text with a word in it."""
+    return prints >= _WORDLESS
+
+
+def wordless_fingerprints(hashes: np.ndarray) -> np.ndarray:
+    """Fingerprints for texts without a word, such as `#` and `?!`, from any hashes of what they have instead."""
+    return hashes % (_WORDLESS - np.uint64(1)) + np.uint64(1)
 
 
 @kernel

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from textbayes.corpus.corpus import Corpus
+from textbayes.learners.calibration import softmax
 from textbayes.messages import listed, note
-from textbayes.text.tokens import fingerprints
+from textbayes.text.tokens import has_words
 from textbayes.training import label_checks as label_names
-from textbayes.training.fit import Fit
 
 if TYPE_CHECKING:
     from textbayes.datasets.records import Places
@@ -32,7 +32,7 @@ class Finding(NamedTuple):
     items: list
 
 
-class Doubts(NamedTuple):
+class HeldOutAnswers(NamedTuple):
     """For each of `rows`, from a model that didn't see it: the likeliest class, its probability, and its label's."""
 
     rows: np.ndarray
@@ -41,10 +41,12 @@ class Doubts(NamedTuple):
     of_label: np.ndarray
 
     @staticmethod
-    def of(corpus: Corpus, fit: Fit) -> "Doubts":
-        rows = corpus.probes[: 0 if fit.held_out is None else None]
-        found = np.zeros((0, 1)) if fit.held_out is None else fit.calibration.probabilities(fit.held_out)
-        return Doubts(rows, found.argmax(axis=1), found.max(axis=1), found[np.arange(len(rows)), corpus.labels[rows]])
+    def of(corpus: Corpus, logits: np.ndarray | None) -> "HeldOutAnswers":
+        """From the `logits` of the holdout's rows, if training made any."""
+        rows = corpus.holdout.rows[: 0 if logits is None else None]
+        found = np.zeros((0, 1)) if logits is None else softmax(logits)
+        of_label = found[np.arange(len(rows)), corpus.holdout.labels[rows]]
+        return HeldOutAnswers(rows, found.argmax(axis=1), found.max(axis=1), of_label)
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,9 +54,12 @@ class Checks:
     """Each check gives a `Finding` or None. Only labelled documents are checked."""
 
     corpus: Corpus
-    places: "Places | None" = None
 
-    def findings(self, doubts: Doubts) -> list[Finding]:
+    @property
+    def places(self) -> "Places | None":
+        return self.corpus.documents.places
+
+    def findings(self, answers: HeldOutAnswers) -> list[Finding]:
         checks = (
             self.duplicates,
             self.conflicts,
@@ -64,11 +69,12 @@ class Checks:
             self.lists,
             self.leaks,
         )
-        return [finding for finding in (*(check() for check in checks), self.suspects(doubts)) if finding]
+        return [finding for finding in (*(check() for check in checks), self.suspects(answers)) if finding]
 
-    def warn(self, fit: Fit) -> None:
-        """Give a note for each serious finding."""
-        serious = [finding.message for finding in self.findings(Doubts.of(self.corpus, fit)) if finding.serious]
+    def warn(self, logits: np.ndarray | None) -> None:
+        """Give a note for each serious finding. `logits` are those of the holdout's rows."""
+        findings = self.findings(HeldOutAnswers.of(self.corpus, logits))
+        serious = [finding.message for finding in findings if finding.serious]
         if serious:
             note("\n".join([*serious, "`textbayes audit` gives the details."]))
 
@@ -83,7 +89,7 @@ class Checks:
         return Finding("duplicates", extra >= _MANY * len(self._labelled), message, groups)
 
     def conflicts(self) -> Finding | None:
-        labels, distinct = self.corpus.labels, self.corpus.fingerprints[self.corpus.distinct]
+        labels, distinct = self.corpus.holdout.labels, self.corpus.holdout.fingerprints[self.corpus.holdout.distinct]
         torn = set(distinct[1:][distinct[1:] == distinct[:-1]].tolist())
         groups = [rows for text, rows in self._copies.items() if text in torn]
         if not groups:
@@ -143,7 +149,7 @@ class Checks:
         corpus, sizes = self.corpus, self._sizes
         if np.count_nonzero(sizes) < 2 or not len(candidates := self._leak_candidates()):
             return None
-        cells, counts = np.unique(self._presence(corpus.distinct, candidates), return_counts=True)
+        cells, counts = np.unique(self._presence(corpus.holdout.distinct, candidates), return_counts=True)
         features, classes = np.divmod(cells, len(sizes))
         totals = np.bincount(features, counts)[features]
         coverage, precision = counts / sizes[classes], counts / totals
@@ -175,17 +181,17 @@ class Checks:
         )
         return Finding("leaks", bool(coverage[found[0]] >= _SERIOUS_COVERAGE), message, items)
 
-    def suspects(self, doubts: Doubts) -> Finding | None:
+    def suspects(self, answers: HeldOutAnswers) -> Finding | None:
         """Likely wrong labels, ranked by the held-out odds of the likeliest class against the label."""
-        corpus, odds = self.corpus, doubts.probability / np.maximum(doubts.of_label, 1e-300)
+        corpus, odds = self.corpus, answers.probability / np.maximum(answers.of_label, 1e-300)
         order = np.argsort(-odds, kind="stable")[: np.count_nonzero(odds >= _LEAST_ODDS)]
         items = []
-        for row, likely, probability, of_label in zip(*(column[order].tolist() for column in doubts), strict=True):
-            label = corpus.labels[row]
+        for row, likely, probability, of_label in zip(*(column[order].tolist() for column in answers), strict=True):
+            label = corpus.holdout.labels[row]
             item = {"label": self._labels[label], "likely": self._labels[likely]}
             item |= {"probability": probability, "label_probability": of_label}
-            rows = self._copies.get(int(corpus.fingerprints[row]), [row]) if self._has_words[row] else []
-            items += [{"position": copy} | item for copy in rows if corpus.labels[copy] == label]
+            rows = self._copies.get(int(corpus.holdout.fingerprints[row]), [row]) if self._has_words[row] else []
+            items += [{"position": copy} | item for copy in rows if corpus.holdout.labels[copy] == label]
         if not items:
             return None
         worst = self.where(item["position"] for item in items[:3])
@@ -193,7 +199,7 @@ class Checks:
             f"Suspect labels: held out, the model disputes {len(items):,}, most strongly in {worst} "
             f"(the first says {items[0]['label']!r} and reads like {items[0]['likely']!r})."
         )
-        sure = doubts.probability[order]
+        sure = answers.probability[order]
         serious = sure.max() >= _CERTAIN or np.count_nonzero(sure >= _SURE) >= max(_MANY_SURE * len(odds), 3)
         return Finding("suspects", bool(serious), message, items)
 
@@ -208,21 +214,25 @@ class Checks:
 
     def _leak_candidates(self) -> np.ndarray:
         """The words and phrases in half of a few texts of a class, that are about as common as the class itself."""
-        corpus, n_classes = self.corpus, self.corpus.n_classes
-        cells, counts = np.unique(self._presence(corpus.first_of_each_class(_SCREENED)), return_counts=True)
+        corpus, n_classes = self.corpus, self.corpus.holdout.n_classes
+        cells, counts = np.unique(self._presence(corpus.holdout.first_of_each_class(_SCREENED)), return_counts=True)
         features, classes = np.divmod(cells[counts >= _SCREENED // 2], n_classes)
         least, room = (
             _LEAK_COVERAGE * self._sizes[classes],
-            corpus.sizes[classes] * 1.25 + corpus.weights[corpus.labels < 0].sum(),
+            corpus.words.sizes[classes] * 1.25 + corpus.words.census.unlabelled_weight,
         )
-        frequencies = corpus.frequencies[features]
+        frequencies = corpus.words.frequencies[features]
         features = features[(least <= frequencies) & (frequencies <= room)]
         return np.unique(features[corpus.vocabulary.lengths()[features] > 0])
 
     def _presence(self, rows: np.ndarray, features: np.ndarray | None = None) -> np.ndarray:
         """`feature * classes + class` for each feature of each of `rows`, numbered within `features` if given."""
-        counts = (self.corpus.counts if features is None else self.corpus.counts.select(features)).take(rows)
-        return counts.indices.astype(np.int64) * self.corpus.n_classes + counts.spread(self.corpus.labels[rows])
+        counts = (self.corpus.words.counts if features is None else self.corpus.words.counts.select(features)).take(
+            rows
+        )
+        return counts.indices.astype(np.int64) * self.corpus.holdout.n_classes + counts.spread(
+            self.corpus.holdout.labels[rows]
+        )
 
     @cached_property
     def _labels(self) -> list[Any]:
@@ -231,20 +241,22 @@ class Checks:
     @cached_property
     def _sizes(self) -> np.ndarray:
         """The different texts of each class."""
-        return np.bincount(self.corpus.labels[self.corpus.distinct], minlength=self.corpus.n_classes)
+        return self.corpus.holdout.class_texts
 
     @cached_property
     def _first(self) -> dict[int, int]:
         """The first row of each class."""
-        return dict(zip(*(found.tolist() for found in np.unique(self.corpus.labels, return_index=True)), strict=True))
+        return dict(
+            zip(*(found.tolist() for found in np.unique(self.corpus.holdout.labels, return_index=True)), strict=True)
+        )
 
     @cached_property
     def _labelled(self) -> np.ndarray:
-        return np.flatnonzero(self.corpus.labels >= 0)
+        return np.flatnonzero(self.corpus.holdout.labels >= 0)
 
     @cached_property
     def _has_words(self) -> np.ndarray:
-        return self.corpus.fingerprints != fingerprints([""])[0]
+        return has_words(self.corpus.holdout.fingerprints)
 
     @cached_property
     def _one_file(self) -> bool:
@@ -253,7 +265,7 @@ class Checks:
     @cached_property
     def _copies(self) -> dict[int, list[int]]:
         """The rows of each fingerprint that occurs more than once, in order of first appearance."""
-        prints, rows = self.corpus.fingerprints, self._labelled[self._has_words[self._labelled]]
+        prints, rows = self.corpus.holdout.fingerprints, self._labelled[self._has_words[self._labelled]]
         ordered = np.sort(prints[rows])
         rows = rows[np.isin(prints[rows], ordered[1:][ordered[1:] == ordered[:-1]])]
         groups: dict[int, list[int]] = {}

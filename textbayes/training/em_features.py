@@ -1,14 +1,14 @@
-"""The features that EM and `suggest` see: two readings of the same tf-idf rows."""
+"""The features that EM and `suggest` see: the wording and the subject, two scalings of the same tf-idf rows."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from textbayes.corpus.corpus import Corpus
 from textbayes.learners.em.mixture import Pool
-from textbayes.learners.views import LinearView
-from textbayes.learners.weights import WeightTable
-from textbayes.sparse import Rows, bounds_of
+from textbayes.learners.em.settings import DEFAULTS, EMSettings
+from textbayes.sparse import Rows
 from textbayes.text.stop_words import stop_list
 from textbayes.text.tokens import scan
 from textbayes.text.vocabulary import Vocabulary
@@ -16,70 +16,68 @@ from textbayes.text.weighting import Weighting
 
 MOST_WEIGHTS = 4_000_000
 """Features times classes. Past it, the rarest features are left out."""
-_LONG_TEXT = 100  # Different words. Longer texts gain nothing from pairs of words, which triple the work.
-_PAIR, _FUNCTION_WORD, _PIECE = 0.8, 0.6, 0.5
-_RARITY = 0.2
-_SUBJECT_KINDS = np.array([1.0, 1.0, 0.6])  # Pieces, words and pairs.
+
+
+class Scales(NamedTuple):
+    """From counts to the values of the wording, and from those to the subject's."""
+
+    weighting: Weighting
+    subject: np.ndarray
+    """The factor on each of the wording's values, or 0 for a feature that the subject lacks."""
+
+    def pools(self, counts: Rows) -> tuple[Pool, Pool]:
+        """The subject and the wording of some documents."""
+        wording = self.weighting.apply(counts)
+        subject = wording.select(np.flatnonzero(self.subject))
+        subject.values *= self.subject[self.subject > 0].take(subject.indices)
+        return Pool(subject), Pool(wording)
 
 
 @dataclass(frozen=True, eq=False)
-class Features:
+class EMFeatures:
     """`wording` has every feature, which questions, intents and opinions need. `subject` has only content words, with
-    rare ones stressed, which finds topics from fewer labels.
+    rare ones favoured, which finds topics from fewer labels.
     """
 
     columns: np.ndarray
-    """The corpus's column for each of `wording`'s."""
-    scale: np.ndarray
-    wording: Pool
-    stress: np.ndarray
-    """The factor from each of `wording`'s columns to `subject`, or 0."""
+    """The corpus's column for each of the wording's."""
+    scales: Scales
     subject: Pool
+    wording: Pool
 
     @staticmethod
-    def of(corpus: Corpus, rows: np.ndarray, told: np.ndarray) -> "Features":
-        """The features of these rows of the corpus. Those `told` have a label or a seed."""
-        lengths, frequencies = corpus.vocabulary.lengths(), corpus.frequencies
-        spoken_for = corpus.counts.take(told).column_sums() > 0
-        is_long = frequencies[lengths == 1].sum() > _LONG_TEXT * corpus.weight
-        # A word of one text is no use to EM, unless a label or a seed says what it means.
-        usable = (lengths == 1) & (corpus.lasting | spoken_for)
-        if not is_long:
-            usable |= (lengths != 1) & (lengths <= 2) & (frequencies > corpus.unit)
-        columns = np.flatnonzero(usable if usable.any() else frequencies)
-        if len(columns) > (most := max(MOST_WEIGHTS // corpus.n_classes, 2000)):
-            columns = np.sort(columns[np.argsort(-frequencies[columns], kind="stable")[:most]])
-        idf = corpus.weighting("tfidf").scale[columns]  # type: ignore[index]
+    def of(corpus: Corpus, rows: np.ndarray, guided: np.ndarray, settings: EMSettings = DEFAULTS) -> "EMFeatures":
+        """The features of these rows of the corpus. The `guided` rows are those that have a label or a seed."""
+        columns = _useful_columns(corpus, guided, settings)
+        idf = corpus.words.weighting("tfidf").scale[columns]  # type: ignore[index]
+        kinds = corpus.vocabulary.lengths()[columns].clip(max=2)  # Pieces, words and pairs.
         functional = _has_function_word(corpus.vocabulary)[columns]
-        kinds = np.select([lengths[columns] == 0, lengths[columns] == 1], [_PIECE, 1.0], _PAIR)
-        scale = (idf * kinds * np.where(functional, _FUNCTION_WORD, 1)).astype(np.float32).astype(float)
-        stress = (idf / idf.mean()) ** _RARITY * _SUBJECT_KINDS.take(lengths[columns], mode="clip") * ~functional
-        stress = stress if stress.any() else np.ones(len(columns))
-        wording, subject = Features.pools(corpus.counts.select(columns).take(rows), scale, stress)
-        return Features(columns, scale, wording, stress, subject)
-
-    @staticmethod
-    def pools(counts: Rows, scale: np.ndarray, stress: np.ndarray) -> tuple[Pool, Pool]:
-        """`wording` and `subject`, from counts of the `columns`."""
-        values = Weighting("tfidf", scale).apply(counts)
-        subject = values.select(np.flatnonzero(stress))
-        subject.values *= stress[stress > 0].take(subject.indices)
-        return Pool(values), Pool(subject)
+        wording = idf * np.take(settings.wording_scales, kinds) * np.where(functional, settings.function_word_scale, 1)
+        subject = (idf / idf.mean()) ** settings.rarity_power * np.take(settings.subject_scales, kinds) * ~functional
+        weighting = Weighting("tfidf", wording.astype(np.float32).astype(float))
+        scales = Scales(weighting, subject if subject.any() else np.ones(len(columns)))
+        return EMFeatures(columns, scales, *scales.pools(corpus.words.counts.select(columns).take(rows)))
 
     def from_subject(self, weights: np.ndarray) -> np.ndarray:
-        """Weights on `subject`'s columns, as weights on `wording`'s that give the same scores."""
-        wider, kept = np.zeros((len(self.columns), weights.shape[1]), np.float32), self.stress > 0
-        wider[kept] = weights * self.stress[kept, None]
+        """Weights on the subject's columns, as weights on the wording's that give the same scores."""
+        kept = self.scales.subject > 0
+        wider = np.zeros((len(self.columns), weights.shape[1]), np.float32)
+        wider[kept] = weights * self.scales.subject[kept, None]
         return wider
 
-    def view(self, weights: np.ndarray, negligible: float, used: np.ndarray) -> LinearView:
-        """Weights on `wording`'s columns as a view of the corpus's `used` columns, without the `negligible` weights."""
-        places, zeros = np.searchsorted(used, self.columns), np.zeros(weights.shape[1])
-        cells = Rows.from_dense(weights - np.sort(weights, axis=1)[:, [(len(zeros) - 1) // 2]])
-        sizes, scale = np.zeros(len(used), np.int64), np.zeros(len(used))
-        sizes[places], scale[places] = np.diff(cells.indptr), self.scale
-        table = WeightTable(replace(cells, indptr=bounds_of(sizes)), zeros, zeros)
-        return LinearView(Weighting("tfidf", scale), table.compact(negligible))
+
+def _useful_columns(corpus: Corpus, guided: np.ndarray, settings: EMSettings) -> np.ndarray:
+    words, lengths = corpus.words, corpus.vocabulary.lengths()
+    frequencies = words.frequencies
+    # A word of one text is no use to EM, unless a label or a seed says what it means.
+    useful = (lengths == 1) & (words.stable | (words.counts.take(guided).column_sums() > 0))
+    if frequencies[lengths == 1].sum() <= settings.long_text * words.census.weight:
+        useful |= (lengths != 1) & (lengths <= 2) & (frequencies > words.unit)
+    columns = np.flatnonzero(useful if useful.any() else frequencies)
+    most = max(MOST_WEIGHTS // words.n_classes, 2000)
+    if len(columns) > most:
+        columns = np.sort(columns[np.argsort(-frequencies[columns], kind="stable")[:most]])
+    return columns
 
 
 def _has_function_word(vocabulary: Vocabulary) -> np.ndarray:

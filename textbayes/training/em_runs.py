@@ -1,7 +1,7 @@
-"""Guarded EM on each reading of a corpus: several short runs that search, and one that finishes from their mean."""
+"""Guarded EM on the subject and on the wording: short runs that search, and one that finishes from their mean."""
 
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass
+from functools import cached_property, partial
 from itertools import product
 from typing import NamedTuple
 
@@ -9,136 +9,232 @@ import numpy as np
 
 from textbayes.compiled import in_threads
 from textbayes.corpus.corpus import Corpus
+from textbayes.corpus.executors import add_each
+from textbayes.corpus.targets import Classes
 from textbayes.learners.em.anchor import anchor_weights
-from textbayes.learners.em.guarded import Guide, Schedule, guarded_em
-from textbayes.learners.em.mixture import Pool, Smoothing
-from textbayes.learners.em.seeded import anchored_shares, hints, seeded_shares
+from textbayes.learners.em.guarded import Guide, guarded_em, labelled_responsibilities, responsibilities_of
+from textbayes.learners.em.mixture import Pool
+from textbayes.learners.em.seeded import anchored_responsibilities, hints, seeded_responsibilities
+from textbayes.learners.em.settings import EMSettings
+from textbayes.learners.examples import Examples
 from textbayes.messages import progress
 from textbayes.sparse import Rows
-from textbayes.training.em_batches import PASSES, with_the_rest
-from textbayes.training.em_features import Features
+from textbayes.training.em_features import EMFeatures, Scales
 
-SUBJECT = Schedule(rounds=8, smoothing=Smoothing(5, 0.5), sharpness=(2.0, 4.0), pull=4)
-WORDING = Schedule(rounds=7, smoothing=Smoothing(1, 0.1), sharpness=(1.5, 2.5), pull=7)
-_RUNS = (
-    (replace(SUBJECT, first_part=0.03), replace(WORDING, smoothing=Smoothing(2, 0.1))),
-    (replace(SUBJECT, first_part=0.3), WORDING),
-    (replace(SUBJECT, sharpness=(1.0, 4.0)), replace(WORDING, sharpness=(1.0, 2.5))),
-)
-"""For each fold, the schedules of the two readings. Unlike runs make unlike mistakes, which their mean drops."""
-_LAST_ROUNDS = 4
-MOST_SHARES = 50_000_000
+MOST_RESPONSIBILITIES = 50_000_000
 """Unlabelled documents times classes. Past it, a random part of them is used."""
 _MOST_SEARCHED = 4_000_000  # Entries of unlabelled text. The finish sees the rest as well.
 _FIRST_HOLDERS = 20
-_SEED_WEIGHT = 2.0
 _MOST_WEIGHT = 1e4  # Beside a heavier document, the rest of its class would be lost in float32.
 
 
 class Search(NamedTuple):
-    """Both have the subject's and then the wording's along the first axis."""
+    """Where the searching runs ended. A later search on the same documents, with more labels, can go on from here."""
 
-    shares: np.ndarray
-    """Of the first documents of the pool."""
+    responsibilities: np.ndarray
+    """Feature sets (the subject, then the wording) by runs by documents by classes."""
     held_out: np.ndarray
-    """The logits of the corpus's `probes`, each from a run that didn't know its label."""
+    """For each feature set, the logits of the holdout's rows, each from a run that didn't know the row's label."""
+    classes: list
+    fingerprints: np.ndarray
+    """Of the documents that were searched."""
+    hidden_in: np.ndarray
+    """For each of those, the run that its label was hidden from: -1 if it has no label, or -2 if every run saw it."""
 
 
-class Reading(NamedTuple):
-    """A linear model on the `wording` features."""
+class LinearModel(NamedTuple):
+    """Logits from the wording's feature values."""
 
     weights: np.ndarray
     bias: np.ndarray
 
 
-@dataclass(frozen=True, eq=False)
-class Study:
-    """A corpus as a pool. With seeds, `mentions` is documents by classes, and `seeds` has each class's counts."""
+class Seeds(NamedTuple):
+    mentions: np.ndarray
+    """The corpus's documents by classes: how much each mentions the class's seeds."""
+    counts: Rows
+    """The features of each class's seeds."""
 
-    corpus: Corpus
-    mentions: np.ndarray | None = None
-    seeds: Rows | None = None
+
+@dataclass(frozen=True, eq=False)
+class EMProblem:
+    """A corpus as a pool of documents for EM."""
+
+    corpus: Corpus[Classes]
+    settings: EMSettings
+    seeds: Seeds | None = None
 
     @cached_property
     def rows(self) -> np.ndarray:
         """One row for each text: the labelled ones, then the rest, in an order that is random but not the input's."""
-        corpus = self.corpus
-        prints, firsts = np.unique(corpus.fingerprints, return_index=True)
-        free = firsts[~np.isin(prints, corpus.fingerprints[corpus.distinct])]
-        if self.mentions is not None:
+        holdout = self.corpus.holdout
+        unlabelled = holdout.unlabelled
+        if self.seeds is not None:
             # The first holders of each class's seeds come early, so that the search misses no class.
-            held = self.mentions[free] > 0
-            free = free[np.argsort(~(held & (held.cumsum(axis=0) <= _FIRST_HOLDERS)).any(axis=1), kind="stable")]
-        return np.r_[corpus.distinct, free[: MOST_SHARES // corpus.n_classes]]
+            holds = self.seeds.mentions[unlabelled] > 0
+            is_early = (holds & (holds.cumsum(axis=0) <= _FIRST_HOLDERS)).any(axis=1)
+            unlabelled = unlabelled[np.argsort(~is_early, kind="stable")]
+        return np.r_[holdout.learned, unlabelled[: MOST_RESPONSIBILITIES // holdout.n_classes]]
 
     @cached_property
-    def features(self) -> Features:
-        holders = np.empty(0, int) if self.mentions is None else np.flatnonzero(self.mentions.any(axis=1))
-        return Features.of(self.corpus, self.rows, np.r_[self.corpus.distinct, holders])
+    def features(self) -> EMFeatures:
+        guided = self.corpus.holdout.learned
+        if self.seeds is not None:
+            guided = np.r_[guided, np.flatnonzero(self.seeds.mentions.any(axis=1))]
+        return EMFeatures.of(self.corpus, self.rows, guided, self.settings)
 
-    def search(self) -> Search:
-        features, labelled = self.features, len(self.corpus.distinct)
-        entries = features.wording.rows.indptr
+    def search(self, earlier: Search | None = None) -> Search:
+        """Run EM on the first documents of the pool. Where it can, it goes on from an `earlier` search."""
+        labelled = len(self.corpus.holdout.learned)
+        entries = self.features.wording.rows.indptr
         count = int(np.searchsorted(entries[1:], entries[labelled] + _MOST_SEARCHED)) + 1
-        method = self._from_labels if labelled else self._from_seeds
-        return method(features.subject.head(count), features.wording.head(count))
+        subject, wording = self.features.subject.head(count), self.features.wording.head(count)
+        return self._search_from_labels(subject, wording, earlier) if labelled else self._from_seeds(subject, wording)
 
-    def finish(self, search: Search) -> list[Reading]:
+    def finish(self, search: Search) -> list[LinearModel]:
         """The subject's model and the wording's, from all the labels and documents."""
-        corpus, features = self.corpus, self.features
+        words, features = self.corpus.words, self.features
         guide, anchor = self._guide(features.wording)
         pools = [features.subject, features.wording]
-        starts = list(np.pad(search.shares, ((0, 0), (0, len(self.rows) - search.shares.shape[1]), (0, 0))))
+        searched = search.responsibilities.mean(axis=1)
+        starts = list(np.pad(searched, ((0, 0), (0, len(self.rows) - searched.shape[1]), (0, 0))))
 
-        def run(number: int) -> Reading:
-            schedule = (SUBJECT, WORDING)[number]
-            guess = guarded_em(pools[number], guide, schedule.finish(_LAST_ROUNDS), starts[number])
-            weights, starts[number] = guess.scale * guess.topics.weights(corpus.n_classes), guess.shares
-            weights = features.from_subject(weights) if number == 0 else weights
-            return Reading(weights + schedule.pull * anchor, guess.bias)
+        def run(number: int) -> LinearModel:
+            schedule = self.settings.finishes[number]
+            found = guarded_em(pools[number], guide, schedule, starts[number], self.settings)
+            starts[number] = found.responsibilities
+            weights = found.scale * found.topics.weights(words.n_classes)
+            if number == 0:
+                weights = features.from_subject(weights)
+            return LinearModel(weights + schedule.anchor_weight * anchor, found.bias)
 
-        readings = in_threads(run, range(2))
-        for _ in range(0 if corpus.sampled is corpus else PASSES):
-            pools = with_the_rest(corpus, self.rows, features, readings)
-            readings = in_threads(run, range(2))
-        return readings
+        models = in_threads(run, range(2))
+        for _ in range(self.settings.passes if words.is_sample else 0):
+            pools = self._with_the_rest(models)
+            models = in_threads(run, range(2))
+        return models
 
     def _from_seeds(self, subject: Pool, wording: Pool) -> Search:
-        assert self.mentions is not None
+        assert self.seeds is not None
         progress("Growing topics from the seed words")
-        shares = seeded_shares(subject, self._guide(wording)[0], self.mentions[self.rows[: len(subject)]])
-        return Search(np.stack([shares, shares]), np.zeros((2, 0, self.corpus.n_classes)))
+        rows = self.rows[: len(subject)]
+        found = seeded_responsibilities(subject, self._guide(wording)[0], self.seeds.mentions[rows], self.settings)
+        no_rows = np.zeros((2, 0, self.corpus.holdout.n_classes))
+        return self._search(np.stack([found, found])[:, None], no_rows, np.full(len(rows), -1))
 
-    def _from_labels(self, subject: Pool, wording: Pool) -> Search:
+    def _search_from_labels(self, subject: Pool, wording: Pool, earlier: Search | None) -> Search:
         progress("Learning from the unlabelled documents")
-        corpus, start = self.corpus, np.zeros((len(subject), self.corpus.n_classes), np.float32)
-        if self.mentions is not None:
-            start = anchored_shares(subject, self.mentions[self.rows[: len(subject)]])
-        places, folds = np.flatnonzero(np.isin(corpus.distinct, corpus.probes)), corpus.folds(len(_RUNS))[corpus.probes]
-        guides = in_threads(lambda fold: self._guide(wording, places[folds == fold])[0], range(len(_RUNS)))
-        held_out = np.zeros((2, len(places), corpus.n_classes))
+        holdout, settings = self.corpus.holdout, self.settings
+        rows, n_runs = self.rows[: len(subject)], len(settings.searches)
+        tested = holdout.places_among_learned(holdout.rows)
+        is_hidden = np.isin(holdout.fingerprints[rows], holdout.fingerprints[holdout.rows])
+        hidden_in = np.where(is_hidden, holdout.folds(n_runs)[rows], np.where(holdout.labels[rows] < 0, -1, -2))
 
-        def run(task: tuple[int, int]) -> np.ndarray:
+        resumed = earlier and self._resumed(earlier, rows, hidden_in)
+        if resumed:
+            responsibilities, hidden_in = resumed
+        else:
+            responsibilities = np.zeros((2, n_runs, len(rows), holdout.n_classes), np.float32)
+            if self.seeds is not None:
+                responsibilities[:] = anchored_responsibilities(subject, self.seeds.mentions[rows], settings)
+        guides = in_threads(lambda fold: self._guide(wording, hidden_in == fold)[0], range(n_runs))
+        held_out = np.zeros((2, len(tested), holdout.n_classes))
+
+        def run(task: tuple[int, int]) -> None:
             fold, number = task
-            guess = guarded_em((subject, wording)[number], guides[fold], _RUNS[fold][number], start)
-            held_out[number, folds == fold] = guess.logits[places[folds == fold]]
-            return guess.shares
+            schedule = settings.searches[fold][number]
+            if resumed:
+                schedule = schedule.finish(settings.resumed_rounds)
+            pool = (subject, wording)[number]
+            found = guarded_em(pool, guides[fold], schedule, responsibilities[number, fold], settings)
+            own = hidden_in[tested] == fold
+            held_out[number, own] = found.logits[tested[own]]
+            responsibilities[number, fold] = found.responsibilities
 
-        shares = in_threads(run, product(range(len(_RUNS)), range(2)))
-        return Search(np.stack([sum(shares[number::2]) / len(_RUNS) for number in range(2)]), held_out)
+        in_threads(run, product(range(n_runs), range(2)))
+        return self._search(responsibilities, held_out, hidden_in)
+
+    def _resumed(
+        self, earlier: Search, rows: np.ndarray, hidden_in: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray] | None:
+        """The earlier runs' responsibilities for these rows, and the run that each label is now hidden from.
+
+        A label stays hidden from the run that has never seen it. So there is no going on if the classes have changed,
+        or if a label that every run has seen is now to be held out.
+        """
+        n_runs = len(self.settings.searches)
+        if earlier.classes != self.corpus.classes.tolist() or earlier.responsibilities.shape[1] != n_runs:
+            return None
+        holdout = self.corpus.holdout
+        order = np.argsort(earlier.fingerprints)
+        prints = holdout.fingerprints[rows]
+        places = order.take(np.searchsorted(earlier.fingerprints[order], prints), mode="clip")
+        was_searched = earlier.fingerprints[places] == prints
+        before = np.where(was_searched, earlier.hidden_in[places], -1)
+        if ((hidden_in >= 0) & (before == -2)).any():
+            return None
+        # A new label goes with any earlier one of its family.
+        kept = (hidden_in >= 0) & (before >= 0)
+        families = holdout.families[rows]
+        of_family = dict(zip(families[kept].tolist(), before[kept].tolist(), strict=True))
+        tested = np.flatnonzero(hidden_in >= 0)
+        hidden_in = hidden_in.copy()
+        hidden_in[tested] = list(map(of_family.get, families[tested].tolist(), hidden_in[tested].tolist()))
+        return earlier.responsibilities[:, :, places] * was_searched[:, None], hidden_in
+
+    def _search(self, responsibilities: np.ndarray, held_out: np.ndarray, hidden_in: np.ndarray) -> Search:
+        prints = self.corpus.holdout.fingerprints[self.rows[: len(hidden_in)]]
+        return Search(responsibilities, held_out, self.corpus.classes.tolist(), prints, hidden_in)
 
     def _guide(self, wording: Pool, hidden: np.ndarray | None = None) -> tuple[Guide, np.ndarray]:
         """For the first documents of the pool, without the labels of those `hidden`; and the weights of its anchor."""
-        rows = self.rows[: len(wording)]
-        labels = self.corpus.labels[rows]
+        words, rows = self.corpus.words, self.rows[: len(wording)]
+        labels = words.labels[rows]
         if hidden is not None:
             labels[hidden] = -1
-        anchor = anchor_weights(wording.rows, labels, self.corpus.n_classes)
+        anchor, hinted = anchor_weights(wording.rows, labels, words.n_classes, self.settings.ridge), None
         if self.seeds is not None:
-            seeds, _ = Features.pools(
-                self.seeds.select(self.features.columns), self.features.scale, self.features.stress
-            )
-            anchor += _SEED_WEIGHT * seeds.rows.dense().T
-        hinted = None if self.mentions is None else hints(self.mentions[rows])
-        weights = np.minimum(self.corpus.weights[rows] / self.corpus.unit, _MOST_WEIGHT)
+            _, seeds = self.features.scales.pools(self.seeds.counts.select(self.features.columns))
+            anchor += self.settings.seed_anchor * seeds.rows.dense().T
+            hinted = hints(self.seeds.mentions[rows])
+        weights = np.minimum(words.weights[rows] / words.unit, _MOST_WEIGHT)
         return Guide(labels, weights, wording.scores(anchor), hinted), anchor
+
+    def _with_the_rest(self, models: list[LinearModel]) -> list[Pool]:
+        """The pools, joined by all the other documents of a large corpus in the classes that `models` give them."""
+        words, features = self.corpus.words, self.features
+        pooled = np.sort(words.holdout.fingerprints[self.rows])
+        expect = partial(_expected_sums, features.scales, models, pooled, words.unit, self.settings)
+        sums = words.select(features.columns).reduce(expect, add_each)
+        return [_WiderPool(features.subject.rows, *sums[:2]), _WiderPool(features.wording.rows, *sums[2:])]
+
+
+@dataclass(frozen=True, eq=False)
+class _WiderPool(Pool):
+    """A pool whose topics also hold the fixed sums of other documents."""
+
+    other_sums: np.ndarray
+    other_mass: np.ndarray
+
+    @cached_property
+    def feature_mass(self) -> np.ndarray:
+        return self.rows.column_sums() + self.other_mass
+
+    def sums(self, responsibilities: np.ndarray) -> np.ndarray:
+        return super().sums(responsibilities) + self.other_sums
+
+
+def _expected_sums(
+    scales: Scales, models: list[LinearModel], pooled: np.ndarray, unit: float, settings: EMSettings, batch: Examples
+) -> list[np.ndarray]:
+    """The sums and the feature mass of the subject and of the wording, over the documents that are not `pooled`."""
+    prints = batch.holdout.fingerprints
+    is_pooled = pooled.take(np.searchsorted(pooled, prints), mode="clip") == prints
+    batch = batch.take(np.flatnonzero(~is_pooled))
+    subject, wording = scales.pools(batch.counts)
+    labelled, sums = batch.labels >= 0, []
+    for pool, model in zip((subject, wording), models, strict=True):
+        responsibilities = responsibilities_of(wording.scores(model.weights) + model.bias)
+        responsibilities[labelled] = labelled_responsibilities(batch.labels[labelled], batch.n_classes, settings)
+        sums += [pool.sums(responsibilities * (batch.weights / unit)[:, None]), pool.feature_mass]
+    return sums

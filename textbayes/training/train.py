@@ -1,111 +1,103 @@
-"""Texts and labels in, a fitted classifier out."""
+"""The one path from documents to a classifier: plan, corpus, experts, combination, model."""
 
-from dataclasses import dataclass, replace
-from importlib import import_module
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from textbayes.corpus.corpus import Corpus
+from textbayes.corpus.building import Naming, build_corpus, named
+from textbayes.corpus.corpus import Corpus, whole_corpus
 from textbayes.corpus.documents import Documents
-from textbayes.corpus.executors import Batches, LocalBatches
-from textbayes.corpus.reservoir import is_large
-from textbayes.corpus.streaming import Naming, is_one_pass, stream_corpus
-from textbayes.errors import TextBayesError, choose
+from textbayes.corpus.executors import Batches
+from textbayes.corpus.features import WORDS, WordFeaturizer
+from textbayes.corpus.targets import Classes
+from textbayes.errors import TextBayesError
 from textbayes.labels import encode_distinct, respelled
-from textbayes.learners.tuning import class_prior
-from textbayes.messages import listed, note, progress
-from textbayes.models.classifier import Classifier, Evidence
+from textbayes.learners.calibration import softmax
+from textbayes.learners.views import LinearView, View, WeightedView
+from textbayes.messages import listed, note
+from textbayes.models.classifier import Classifier, TrainingRecord
+from textbayes.models.evidence import Evidence
 from textbayes.models.familiarity import Familiarity
-from textbayes.models.options import Options
+from textbayes.models.head import ClassHead
+from textbayes.models.options import Options, Settings
 from textbayes.text import strings
-from textbayes.text.seeds import seed_lists
-from textbayes.text.tokens import Tokenizer
 from textbayes.training.checks import Checks
-from textbayes.training.fit import Fit, Recipe
-
-_SHORT_TEXT = 300
-
-
-@dataclass(frozen=True)
-class Method:
-    """A recipe, as `module.function` of this package so that only the one in use is imported, and its n-grams."""
-
-    home: str
-    ngrams: int = 2
-
-    @property
-    def recipe(self) -> Recipe:
-        module, function = self.home.split(".")
-        return getattr(import_module(f"textbayes.training.{module}"), function)
+from textbayes.training.combine import Combination, consult
+from textbayes.training.em_runs import Search
+from textbayes.training.few_labels import learn_with_em, reason_to_skip
+from textbayes.training.methods import plan_for
+from textbayes.training.nigam import published_em
+from textbayes.training.plan import EM, BlockView, Plan
 
 
-METHODS = {
-    "auto": Method("auto.fit_auto"),
-    "multinomial": Method("bayes.fit_bayes"),
-    "complement": Method("bayes.fit_bayes"),
-    "bernoulli": Method("bayes.fit_bayes"),
-    "tan": Method("tan.fit_tan", ngrams=1),
-    "tan-forest": Method("tan.fit_tan", ngrams=1),
-    "boosted": Method("boosted.fit_boosted"),
-}
+class Trained(NamedTuple):
+    """A model, and what only the run that made it has."""
+
+    model: Classifier
+    corpus: Corpus[Classes]
+    combination: Combination
+    search: Search | None
+    """Where guarded EM's runs ended, if it ran."""
+    document_weights: np.ndarray | None = None
+    """Boosting's final weight for each of the documents that were given to `train`."""
 
 
-def train(texts: Any, labels: Any, options: Options, weights: Any = None) -> Classifier:
-    """Fit a classifier. `labels` may be None where there are seed words."""
-    return train_on_documents(checked_documents(texts, labels, options, weights), options)
+def train(texts: Any, labels: Any, options: Options, weights: Any = None) -> Trained:
+    """Fit a classifier to a user's columns, in memory or on Dask. `labels` may be None where there are seed words."""
+    plan = plan_for(options)
+    naming = partial(_as_given, plan)
+    if is_dask(texts):
+        from textbayes.corpus.distributed import column_partitions
 
-
-def train_on_documents(documents: Documents, options: Options) -> Classifier:
-    """Documents in memory are counted in batches too, unless the recipe is going to need all their rows."""
-    classes = documents.classes
-    if is_large(documents.sizes.sum()) or (is_one_pass(options) and (documents.labels >= 0).all()):
-        numbers = {label: number for number, label in enumerate(classes.tolist())}
-        return train_on_batches(LocalBatches(documents.slices), options, lambda _: (classes, numbers))
-    documents, _ = documents.informative()
-    corpus = whole_corpus(documents, options)
-    fit = fit_corpus(corpus, options)
-    if documents.places:
-        Checks(corpus, documents.places).warn(fit)
-    return assemble(corpus, fit, options)
-
-
-def train_on_batches(batches: Batches, options: Options, naming: Naming) -> Classifier:
-    """A large corpus has words enough, however short its texts, so it is read as long texts are."""
-    tokenizer = options.tokenizer(ngrams=choose(METHODS, options.method, "method").ngrams)
-    found = stream_corpus(batches, options, tokenizer, naming)
-    corpus = found if isinstance(found, Corpus) else whole_corpus(found.informative()[0], options)
-    return assemble(corpus, fit_corpus(corpus, options), options)
-
-
-def read_corpus(texts: Any, labels: Any, options: Options, weights: Any = None) -> Corpus:
-    """Check the inputs and count the texts, with a row for each. Documents of weight 0 are left out."""
-    return whole_corpus(checked_documents(texts, labels, options, weights), options)
-
-
-def class_numbers(names: dict[Any, Any], options: Options) -> tuple[np.ndarray, dict[Any, int]]:
-    """The classes and each label's class number, given the name of each label's class."""
-    labels = list(names.values())
-    classes, numbers = encode_distinct(labels, respelled(seed_lists(options.seeds), labels))
-    check_classes(classes)
-    return classes, dict(zip(names, numbers.tolist(), strict=True))
-
-
-def checked_documents(texts: Any, labels: Any, options: Options, weights: Any) -> Documents:
+        return train_on(column_partitions(texts, labels, weights), plan, naming)
     texts = strings.as_texts(texts)
     if not len(texts):
         raise TextBayesError("There are no documents to learn from.")
     documents = Documents.of(texts, labels, weights)
-    if seed_lists(options.seeds):
-        documents = documents.numbered(*class_numbers({name: name for name in documents.classes.tolist()}, options))
+    if plan.seeds:
+        documents = named(documents, naming)
     check_classes(documents.classes)
-    return documents
+    if plan.method.weighs_documents:
+        return _with_document_weights(learn(whole_corpus(documents, plan.features), plan), len(texts))
+    return train_on(documents, plan)
 
 
-def whole_corpus(documents: Documents, options: Options) -> Corpus:
-    progress(f"Counting the words of {len(documents):,} documents")
-    tokenizer = tokenizer_for(documents.texts, options)
-    return Corpus.of(documents.texts, documents.labels, documents.classes, documents.weights, tokenizer, options)
+def train_on(data: Documents[Classes] | Batches, plan: Plan, naming: Naming | None = None) -> Trained:
+    """Fit a classifier to documents, or to batches of them. Without `naming`, documents keep their classes.
+
+    Documents that were read from files are checked for faults, which can then be told by their rows.
+    """
+    if naming is None:
+        assert isinstance(data, Documents)
+        naming = partial(_unchanged, data.classes)
+    trained = learn(build_corpus(data, plan.features, naming), plan)
+    if trained.corpus.documents.places is not None:
+        Checks(trained.corpus).warn(trained.combination.logits)
+    return trained
+
+
+def learn(corpus: Corpus[Classes], plan: Plan, earlier: Trained | None = None) -> Trained:
+    """Fit a classifier to a corpus. EM goes on from an `earlier` fit to the same documents under other labels."""
+    if plan.seeds:
+        seeds = respelled(plan.seeds, corpus.classes.tolist())
+        plan = replace(plan, seeds=seeds, options=replace(plan.options, seeds=seeds))
+    combination, search = _combination(corpus, plan, earlier.search if earlier else None)
+    return Trained(_model(corpus, combination, plan), corpus, combination, search)
+
+
+def is_dask(column: Any) -> bool:
+    return hasattr(type(column), "__dask_graph__")
+
+
+def class_numbers(names: dict[Any, Any], plan: Plan) -> tuple[np.ndarray, dict[Any, int]]:
+    """The classes and each label's class number, given the name of each label's class."""
+    labels = list(names.values())
+    classes, numbers = encode_distinct(labels, respelled(plan.seeds, labels))
+    check_classes(classes)
+    return classes, dict(zip(names, numbers.tolist(), strict=True))
 
 
 def check_classes(classes: np.ndarray) -> None:
@@ -115,50 +107,97 @@ def check_classes(classes: np.ndarray) -> None:
         raise TextBayesError(f"There is only one class, {classes.tolist()[0]!r}. A classifier needs at least two.")
 
 
-def tokenizer_for(texts: strings.Texts, options: Options) -> Tokenizer:
-    """Short texts have few words to go on, so for those the default method also reads pieces and punctuation."""
-    ngrams = choose(METHODS, options.method, "method").ngrams
-    if options.method == "auto" and strings.sizes(texts).mean() < _SHORT_TEXT:
-        return options.tokenizer(ngrams=ngrams, char_ngrams=4, punctuation=True)
-    return options.tokenizer(ngrams=ngrams)
+def _with_document_weights(trained: Trained, count: int) -> Trained:
+    """Of the `count` documents given, those that the corpus left out weigh 0."""
+    weights, positions = trained.combination.document_weights, trained.corpus.documents.positions
+    if weights is None or positions is None:
+        return trained
+    return trained._replace(document_weights=np.bincount(positions, weights, count))
 
 
-def fit_corpus(corpus: Corpus, options: Options) -> Fit:
-    recipe = choose(METHODS, options.method, "method").recipe
-    if options.seeds or options.em != Options.em or (corpus.labels < 0).any():
-        from textbayes.training.few_labels import learn_from_unlabelled
-
-        return learn_from_unlabelled(corpus, _for_classes(options, corpus), recipe)
-    return recipe(corpus, options)
+def _as_given(plan: Plan, counts: dict[Any, int]) -> tuple[np.ndarray, dict[Any, int]]:
+    return class_numbers({label: label for label in counts}, plan)
 
 
-def _for_classes(options: Options, corpus: Corpus) -> Options:
-    seeds = respelled(seed_lists(options.seeds), corpus.classes.tolist())
-    return replace(options, seeds=seeds) if seeds else options
+def _unchanged(classes: np.ndarray, counts: dict[Any, int]) -> tuple[np.ndarray, dict[Any, int]]:
+    return classes, {label: number for number, label in enumerate(classes.tolist())}
 
 
-def assemble(corpus: Corpus, fit: Fit, options: Options) -> Classifier:
-    """Join a recipe's result with the classes, the held-out evidence and a summary."""
-    labels, evidence = corpus.classes.tolist(), None
-    if fit.held_out is not None and len(corpus.probes) and corpus.lone < 0.5:
-        probabilities = fit.calibration.probabilities(fit.held_out)
-        evidence = Evidence.of(corpus.labels[corpus.probes], probabilities, float(corpus.lone), fit.importance)
-    rare = [repr(label) for label, size in zip(labels, corpus.documents[1:], strict=True) if size == 1]
-    if 0 < len(rare) < corpus.documents[1:].sum() / 2 and not options.textbook:
+def _combination(corpus: Corpus[Classes], plan: Plan, earlier: Search | None) -> tuple[Combination, Search | None]:
+    if not corpus.words.census.unlabelled and not plan.em_asked_for:
+        return consult(plan.method.experts, corpus, plan), None
+    if plan.em in (EM.BASIC, EM.LAMBDA):
+        return consult([published_em], corpus, plan), None
+    reason = reason_to_skip(corpus, plan) if plan.em is EM.GUARDED_IF_ENOUGH else None
+    if plan.em is not EM.OFF and reason is None:
+        return learn_with_em(corpus, plan, earlier)
+    combination = consult(plan.method.experts, corpus, plan)
+    report = {"kind": "off"} | ({"reason": reason} if reason else {})
+    return replace(combination, chosen=combination.chosen | {"em": report}), None
+
+
+def _model(corpus: Corpus[Classes], combination: Combination, plan: Plan) -> Classifier:
+    options, census, holdout = plan.options, corpus.words.census, corpus.holdout
+    evidence = None
+    if combination.logits is not None and len(holdout.rows) and holdout.singleton_rate < 0.5:
+        probabilities = softmax(combination.logits)
+        evidence = Evidence.of(holdout.truth, probabilities, float(holdout.singleton_rate), combination.importance)
+    rare = [repr(label) for label in corpus.classes[census.documents == 1].tolist()]
+    if 0 < len(rare) < census.documents.sum() / 2 and not plan.textbook:
         note(f"Only one example of {listed(rare)}. A class so rare can't be tested; add more.")
-    summary = {
-        "method": options.method,
-        "documents": int(corpus.documents.sum()),
-        "unlabelled": int(corpus.documents[0]),
-        "class_sizes": corpus.documents[1:].tolist(),
-        "options": _for_classes(options, corpus).changed(),
-        "chosen": fit.chosen,
-    }
-    sizes = corpus.sizes if fit.sizes is None else fit.sizes
+
+    sizes = census.sizes if combination.class_sizes is None else combination.class_sizes
     has_prior = options.calibrate and (sizes.all() or options.class_prior is not None)
-    prior = class_prior(options.class_prior, labels, sizes) if has_prior else None
-    label_type = "" if corpus.classes.dtype.kind == "U" else corpus.classes.dtype.name
-    familiarity = None if options.textbook or options.prunes else Familiarity.fit(corpus)
+    prior = plan.log_prior(corpus.classes, sizes) if has_prior else None
+    unlabelled = census.unlabelled - _labelled_in_the_pool(corpus)
+    documents = int(census.documents.sum()) + unlabelled
+
+    used = _used_words(combination.views, corpus.words.counts.width)
+    views: dict[str, tuple[View, ...]] = {}
+    for view in combination.views:
+        views[view.block] = (*views.get(view.block, ()), _over(view, used if view.block == WORDS else None, corpus))
+    featurizers = {block: corpus.featurizers[block] for block in views}
+    if not used.all():
+        featurizers[WORDS] = WordFeaturizer(corpus.vocabulary.select(used))
     return Classifier(
-        fit.vocabulary, labels, label_type, fit.views, fit.calibration, prior, evidence, summary, familiarity
+        featurizers,
+        views,
+        ClassHead.of(corpus.classes, combination.calibration, prior),
+        evidence,
+        Settings(options.changed()),
+        TrainingRecord(options.method, documents, unlabelled, census.documents.tolist(), combination.chosen),
+        familiarity=None if plan.textbook or options.prunes else Familiarity.fit(corpus),
     )
+
+
+def _labelled_in_the_pool(corpus: Corpus[Classes]) -> int:
+    """How many unlabelled rows are a labelled document over again, as when a labelled file was cut from the pool."""
+    prints, labelled = corpus.holdout.fingerprints, corpus.holdout.labels >= 0
+    if labelled.all():
+        return 0
+    pooled, pooled_copies = np.unique(prints[~labelled], return_counts=True)
+    known, known_copies = np.unique(prints[labelled], return_counts=True)
+    _, in_pool, in_known = np.intersect1d(pooled, known, assume_unique=True, return_indices=True)
+    return int(np.minimum(pooled_copies[in_pool], known_copies[in_known]).sum())
+
+
+def _used_words(views: Sequence[BlockView], width: int) -> np.ndarray:
+    """A mask of the corpus's words that any view reads. The model keeps only those."""
+    used = np.zeros(width, bool)
+    for view in views:
+        if view.block == WORDS:
+            used[slice(None) if view.columns is None else view.columns] = True
+    return used
+
+
+def _over(view: BlockView, used: np.ndarray | None, corpus: Corpus[Classes]) -> View:
+    """The view with its weight, as one of the `used` columns of its block, or of all of them."""
+    kept = np.zeros(corpus.blocks[view.block].counts.width, bool)
+    kept[slice(None) if view.columns is None else view.columns] = True
+    if used is not None:
+        kept = kept[used]
+    if view.weight == 1 and kept.all():
+        return view.view
+    if view.weight == 1 and isinstance(view.view, LinearView) and view.view.weighting.scale is not None:
+        return view.view.widened(kept)
+    return WeightedView(view.view, view.weight, kept)

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from textbayes.learners.em.mixture import Pool, Smoothing, Topics
+from textbayes.learners.em.mixture import Pool, Topics
+from textbayes.learners.em.settings import Smoothing
 from textbayes.sparse import Rows
 
 SMOOTHING = Smoothing(2, 0.3)

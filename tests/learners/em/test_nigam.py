@@ -44,7 +44,7 @@ def test_left_out_scores_are_those_of_refitting_where_there_is_no_em():
 
 def test_labelled_documents_stay_in_the_components_of_their_class():
     _, em = problem(2, components=2)
-    by_class = em.fit(1)[0].shares[:9].reshape(9, 3, 2).sum(axis=2)
+    by_class = em.fit(1)[0].responsibilities[:9].reshape(9, 3, 2).sum(axis=2)
     assert by_class == pytest.approx(np.eye(3)[em.labels[:9]])
 
 

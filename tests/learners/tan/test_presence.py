@@ -1,12 +1,13 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from sklearn.feature_selection import mutual_info_classif
 
+from textbayes.learners.examples import Examples
 from textbayes.learners.sums import Counter
-from textbayes.learners.tan.pairs import count_classes
-from textbayes.learners.tan.presence import PresenceTAN, count_families, fit_presence, most_informative, presence_tree
+from textbayes.learners.tan.presence import fit_presence, most_informative
 from textbayes.learners.tan.tree import Settings
 from textbayes.sparse import Rows
 
@@ -24,7 +25,7 @@ def settings(request):
 
 @pytest.fixture
 def model(settings):
-    return fit_presence(Rows.of(PRESENT), LABELS, WEIGHTS, 3, settings)
+    return fit_presence(Examples.of_observations(Rows.of(PRESENT), LABELS, WEIGHTS, 3), 1.0, settings)
 
 
 def test_scores_from_present_features_equal_the_product_over_all(model):
@@ -41,11 +42,10 @@ def test_contributions_add_up_to_the_score(model):
 
 
 def test_batches_counted_apart_give_the_same_model(model, settings):
-    batches = [(Rows.of(PRESENT[part]), LABELS[part], WEIGHTS[part], 3) for part in np.split(np.arange(90), [1, 40])]
-    alone = sum(count_families(*batch, np.full(12, -1)) for batch in batches)
-    pairs = [a + b + c for a, b, c in zip(*(count_classes(*batch) for batch in batches), strict=True)]
-    tree = presence_tree(alone, pairs, settings)
-    merged = PresenceTAN.from_counts(tree, sum(count_families(*batch, tree.parents) for batch in batches), settings)
+    whole = Examples.of_observations(Rows.of(PRESENT), LABELS, WEIGHTS, 3)
+    batches = list(map(whole.take, np.split(np.arange(90), [1, 40])))
+    totals = SimpleNamespace(reduce=lambda function, merge: merge(list(map(function, batches))))
+    merged = fit_presence(replace(batches[0], totals=totals), 1.0, settings)
     assert np.array_equal(merged.tree.parents, model.tree.parents)
     assert np.array_equal(merged.tables, model.tables)
 

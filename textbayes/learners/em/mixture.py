@@ -1,7 +1,7 @@
-"""A mixture of multinomials over soft class shares: the two passes that a round of EM makes over the documents.
+"""A mixture of multinomials over soft classes: the two passes that a round of EM makes over the documents.
 
-`shares[d, c]` is how much of document d is counted in class c. Everything is dense in the classes and float32,
-because a round is run dozens of times.
+`responsibilities[d, c]` is how much of document d is counted in class c. Everything is dense in the classes and
+float32, because a round is run dozens of times.
 """
 
 from dataclasses import dataclass
@@ -12,20 +12,11 @@ import numpy as np
 
 from textbayes.compiled import kernel
 from textbayes.learners import lanes
+from textbayes.learners.em.settings import Smoothing
 from textbayes.learners.lanes import LANES, every, load, log, nonzero, store
 from textbayes.sparse import Rows
 
 _LEAST_MASS = 1e-3
-
-
-class Smoothing(NamedTuple):
-    """A class's Dirichlet prior has `strength` times the class's own mass, so that a large class gains no edge.
-
-    `background` of it follows the words of the whole pool, and the rest is spread evenly.
-    """
-
-    strength: float
-    background: float
 
 
 class Topics(NamedTuple):
@@ -66,26 +57,26 @@ class Pool:
     def feature_mass(self) -> np.ndarray:
         return self.rows.column_sums()
 
-    def sums(self, shares: np.ndarray) -> np.ndarray:
-        """N_wc = sum_d shares[d, c] x_dw, in blocks."""
-        own = self._blocks(shares)
+    def sums(self, responsibilities: np.ndarray) -> np.ndarray:
+        """N_wc = sum_d responsibilities[d, c] x_dw, in blocks."""
+        own = self._blocks(responsibilities)
         sums = _zeros(len(own), self.rows.width)
-        _add_shares(self.rows.indptr, self.rows.indices, self._values, own, sums)
+        _add_documents(self.rows.indptr, self.rows.indices, self._values, own, sums)
         return sums
 
-    def topics(self, shares: np.ndarray, smoothing: Smoothing) -> Topics:
-        return Topics.of(self.sums(shares), self.feature_mass, smoothing)
+    def topics(self, responsibilities: np.ndarray, smoothing: Smoothing) -> Topics:
+        return Topics.of(self.sums(responsibilities), self.feature_mass, smoothing)
 
-    def left_out(self, topics: Topics, shares: np.ndarray) -> np.ndarray:
-        """The E step: log P(d | c), with the `shares` that d put into the topics taken out again.
+    def left_out(self, topics: Topics, responsibilities: np.ndarray) -> np.ndarray:
+        """The E step: log P(d | c), with the `responsibilities` that d put into the topics taken out again.
 
         A document that votes for itself keeps its first guess for ever, so plain EM stalls near its start.
         """
-        own, rows = self._blocks(shares), self.rows
+        own, rows = self._blocks(responsibilities), self.rows
         if topics.counts.shape != (len(own), rows.width, LANES):
             raise ValueError("The topics don't fit the pool.")
         _score(rows.indptr, rows.indices, self._values, topics.counts, topics.totals.reshape(-1, LANES), own)
-        return _joined(own, shares.shape[1])
+        return _joined(own, responsibilities.shape[1])
 
     def scores(self, weights: np.ndarray) -> np.ndarray:
         """The documents' scores under any `weights`, features by classes."""
@@ -95,10 +86,10 @@ class Pool:
     def _values(self) -> np.ndarray:
         return self.rows.values.astype(np.float32)
 
-    def _blocks(self, shares: np.ndarray) -> np.ndarray:
-        blocks = _zeros(-(-shares.shape[1] // LANES), len(self))
-        for block, first in zip(blocks, range(0, shares.shape[1], LANES), strict=True):
-            block[:, : shares.shape[1] - first] = shares[:, first : first + LANES]
+    def _blocks(self, responsibilities: np.ndarray) -> np.ndarray:
+        blocks = _zeros(-(-responsibilities.shape[1] // LANES), len(self))
+        for block, first in zip(blocks, range(0, responsibilities.shape[1], LANES), strict=True):
+            block[:, : responsibilities.shape[1] - first] = responsibilities[:, first : first + LANES]
         return blocks
 
 
@@ -116,13 +107,13 @@ def _joined(blocks: np.ndarray, n_classes: int) -> np.ndarray:
 
 
 @kernel
-def _add_shares(
-    indptr: np.ndarray, indices: np.ndarray, values: np.ndarray, shares: np.ndarray, sums: np.ndarray
+def _add_documents(
+    indptr: np.ndarray, indices: np.ndarray, values: np.ndarray, responsibilities: np.ndarray, sums: np.ndarray
 ) -> None:
-    for block in range(len(shares)):
-        table, block_shares = sums[block], shares[block]
-        for d in range(len(block_shares)):
-            own = load(block_shares, d)
+    for block in range(len(responsibilities)):
+        table, own_block = sums[block], responsibilities[block]
+        for d in range(len(own_block)):
+            own = load(own_block, d)
             if nonzero(own):
                 for k in range(indptr[d], indptr[d + 1]):
                     store(table, indices[k], load(table, indices[k]) + every(values[k]) * own)
@@ -139,14 +130,14 @@ def _add_prior(spread: np.ndarray, prior: np.ndarray, sums: np.ndarray) -> None:
 @kernel
 def _score(
     indptr: np.ndarray, indices: np.ndarray, values: np.ndarray, counts: np.ndarray, totals: np.ndarray,
-    shares: np.ndarray,
+    responsibilities: np.ndarray,
 ) -> None:  # fmt: skip
-    """Replace each share s by sum_w x_w log((counts[w] - s x_w) / (total - s sum(x)))."""
-    for block in range(len(shares)):
-        table, block_shares = counts[block], shares[block]
-        for d in range(len(block_shares)):
-            own, score, length = load(block_shares, d), every(0), every(0)
+    """Replace each responsibility s by sum_w x_w log((counts[w] - s x_w) / (total - s sum(x)))."""
+    for block in range(len(responsibilities)):
+        table, own_block = counts[block], responsibilities[block]
+        for d in range(len(own_block)):
+            own, score, length = load(own_block, d), every(0), every(0)
             for k in range(indptr[d], indptr[d + 1]):
                 x = every(values[k])
                 score, length = score + x * log(load(table, indices[k]) - own * x), length + x
-            store(block_shares, d, score - length * log(load(totals, block) - own * length))
+            store(own_block, d, score - length * log(load(totals, block) - own * length))

@@ -1,7 +1,7 @@
 """EM for naive Bayes as published by Nigam, McCallum, Thrun and Mitchell (2000), "Text classification from labeled and
 unlabeled documents using EM": basic EM, EM-lambda, and several mixture components a class.
 
-With r_dj the share of document d in component j, and L_d its weight (lambda if it is unlabelled):
+With r_dj the responsibility of component j for document d, and L_d its weight (lambda if it is unlabelled):
 
     theta_wj = (alpha + sum_d L_d r_dj x_dw) / (alpha |V| + sum_w sum_d L_d r_dj x_dw)
     pi_j     = (beta + sum_d L_d r_dj) / (beta |J| + sum_d L_d)
@@ -29,11 +29,11 @@ _SETTLED = 0.05  # The paper's limit on a round's gain in log posterior.
 
 
 class Estimate(NamedTuple):
-    """The parameters after an M step, as sums with their pseudo-counts, and the shares that went into them."""
+    """The parameters after an M step, as sums with their pseudo-counts, and the responsibilities behind them."""
 
     counts: np.ndarray
     sizes: np.ndarray
-    shares: np.ndarray
+    responsibilities: np.ndarray
     log_posterior: float
 
     @property
@@ -60,12 +60,18 @@ class NigamEM:
     def rounds(self, unlabelled_weight: float) -> Iterator[Estimate]:
         """Naive Bayes on the labelled documents, and then the estimate after each round of EM, without end."""
         x, labelled = self.values.csr(), self.labels >= 0
-        shares = self._allowed * labelled[:, None] * (1 - np.random.default_rng(0).random(self._allowed.shape))
-        shares[labelled] *= self.weights[labelled, None] / shares[labelled].sum(axis=1, keepdims=True)
+        responsibilities = (
+            self._allowed * labelled[:, None] * (1 - np.random.default_rng(0).random(self._allowed.shape))
+        )
+        responsibilities[labelled] *= self.weights[labelled, None] / responsibilities[labelled].sum(
+            axis=1, keepdims=True
+        )
         while True:
-            estimate = Estimate(x.T @ shares + self.alpha, shares.sum(axis=0) + self.beta, shares, 0.0)
+            estimate = Estimate(
+                x.T @ responsibilities + self.alpha, responsibilities.sum(axis=0) + self.beta, responsibilities, 0.0
+            )
             log_theta, log_pi = estimate.log_theta, estimate.log_pi
-            shares, log_likelihood = self.expect(log_theta, log_pi, unlabelled_weight)
+            responsibilities, log_likelihood = self.expect(log_theta, log_pi, unlabelled_weight)
             yield estimate._replace(log_posterior=self.log_prior(log_theta, log_pi) + log_likelihood)
 
     def expect(self, log_theta: np.ndarray, log_pi: np.ndarray, unlabelled_weight: float) -> tuple[np.ndarray, float]:
@@ -85,7 +91,7 @@ class NigamEM:
 
         As in the paper, EM isn't rerun, so a label lives on in the documents that it drew to its class.
         """
-        values, own = self.values.take(rows), estimate.shares[rows]
+        values, own = self.values.take(rows), estimate.responsibilities[rows]
         lengths, totals = values.row_sums(), estimate.counts.sum(axis=0)
         joint = np.log(np.maximum(estimate.sizes - own, self.beta))
         for j, counts in enumerate(estimate.counts.T):

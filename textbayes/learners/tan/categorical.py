@@ -6,6 +6,7 @@ import numpy as np
 
 from textbayes.errors import TextBayesError
 from textbayes.information import mutual_information
+from textbayes.learners.examples import Examples
 from textbayes.learners.tan.pairs import count_classes, table_information
 from textbayes.learners.tan.presence import fit_presence
 from textbayes.learners.tan.tree import MAX_FEATURE_CLASSES, MAX_FEATURES, Settings, Tree, check_size, grow_tree, smooth
@@ -114,7 +115,7 @@ def _fit_binary(
     flipped = 2 * codes.sum(axis=0) > len(codes)
     columns = np.broadcast_to(np.arange(len(sizes), dtype=np.int32), codes.shape)
     rows = _entries(codes != flipped, columns, len(sizes))
-    model = fit_presence(rows, labels, weights, classes, settings)
+    model = fit_presence(Examples.of_observations(rows, labels, weights, classes), 1.0, settings)
     tables = []
     order = [
         slice(1) if size == 1 else slice(None, None, -1 if flip else 1)

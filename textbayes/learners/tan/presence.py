@@ -4,15 +4,17 @@ A fit is three rounds of counting, and the counts of separate batches add in eac
 parents, `count_classes` for the pairs, and `count_families` with the tree's parents. `fit_presence` joins them.
 """
 
-from collections.abc import Iterable, Sequence
+import operator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial, reduce
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from textbayes.compiled import kernel
 from textbayes.information import mutual_information, x_log_x
+from textbayes.learners.examples import Examples
 from textbayes.learners.sums import ClassSums
 from textbayes.learners.tan.pairs import PairCounts, count_classes, presence_information
 from textbayes.learners.tan.tree import Settings, Tree, check_size, grow_tree, smooth
@@ -23,6 +25,8 @@ if TYPE_CHECKING:
     from textbayes.network import BayesianNetwork
 
 STATES = ("absent", "present")
+_MOST_PAIRS = 30_000_000
+"""A pass over a large corpus counts as many classes as would have this many pairs of words between them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,19 +103,38 @@ def most_informative(sums: ClassSums, count: int) -> np.ndarray:
     return np.sort(np.argsort(-nats, kind="stable")[:count])
 
 
-def fit_presence(rows: Rows, labels: np.ndarray, weights: np.ndarray, classes: int, settings: Settings) -> PresenceTAN:
-    check_size(rows.width, classes)
-    marginal_counts = count_families(rows, labels, weights, classes, np.full(rows.width, -1))
-    tree = presence_tree(marginal_counts, count_classes(rows, labels, weights, classes), settings)
-    return PresenceTAN.from_counts(tree, count_families(rows, labels, weights, classes, tree.parents), settings)
+def fit_presence(examples: Examples, unit: float, settings: Settings) -> PresenceTAN:
+    """From all the labelled documents that `examples` speak for, with their weights in this `unit`."""
+    width, n_classes = examples.counts.width, examples.n_classes
+    check_size(width, n_classes)
+
+    def families(parents: np.ndarray) -> np.ndarray:
+        return examples.reduce(partial(_families, unit, parents), partial(reduce, operator.add))
+
+    def pairs() -> Iterator[PairCounts]:
+        step = max(2 * _MOST_PAIRS // max(width, 1) ** 2, 1) if examples.is_sample else 1
+        for first in range(0, n_classes, step):
+            yield from examples.reduce(partial(_pairs, unit, first, min(step, n_classes - first)), _add_pairs)
+
+    by_class = families(np.full(width, -1))[:, :, 0]
+    nats = presence_information(pairs(), width)
+    tree = grow_tree(nats, by_class[0].sum(), mutual_information(by_class), (by_class > 0).sum(axis=2), settings)
+    return PresenceTAN.from_counts(tree, families(tree.parents), settings)
 
 
-def presence_tree(marginal_counts: np.ndarray, pairs: Iterable[PairCounts], settings: Settings) -> Tree:
-    """The tree, from `count_families` with no parents and each class's pair counts."""
-    by_class = marginal_counts[:, :, 0]
-    nats = presence_information(pairs, len(marginal_counts))
-    n_states_seen = (by_class > 0).sum(axis=2)
-    return grow_tree(nats, by_class[0].sum(), mutual_information(by_class), n_states_seen, settings)
+def _families(unit: float, parents: np.ndarray, batch: Examples) -> np.ndarray:
+    if (batch.labels < 0).any():
+        batch = batch.take(np.flatnonzero(batch.labels >= 0))
+    return count_families(batch.counts, batch.labels, batch.weights / unit, batch.n_classes, parents)
+
+
+def _pairs(unit: float, first: int, classes: int, batch: Examples) -> list[PairCounts]:
+    return list(count_classes(batch.counts, batch.labels - first, batch.weights / unit, classes))
+
+
+def _add_pairs(parts: list[list[PairCounts]]) -> list[PairCounts]:
+    """Backwards, since the first part may be a running total, and much the largest."""
+    return [reduce(operator.add, reversed(of_class)) for of_class in zip(*parts, strict=True)]
 
 
 def count_families(

@@ -1,0 +1,195 @@
+"""Who is held out with whom. Leave-one-out scores and every set of folds come from here."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from textbayes.sparse import Rows, bounds_of, ranks_within
+
+MOST_HELD_OUT_SCORES = 4_000_000
+"""Held-out scores are documents times classes, so with very many classes only some documents get them."""
+NO_GROUP = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Holdout:
+    """The rows of a corpus, as far as testing a model on them goes. Each array has one entry a row."""
+
+    labels: np.ndarray
+    """Class numbers, or -1 for an unlabelled row. In a regression, every row with a target has the class 0."""
+    n_classes: int
+    fingerprints: np.ndarray
+    """Random numbers that the copies of a text share."""
+    families: np.ndarray
+    """Numbers that a text shares with its copies and near-copies. A family is always held out as one."""
+    groups: np.ndarray | None = None
+    """The user's groups, such as authors or threads, with `NO_GROUP` for a row that has none."""
+    variants: np.ndarray | None = None
+    """Small numbers that tell apart copies whose features differ, as those of `C#` and `C++` do."""
+
+    @staticmethod
+    def of(labels: np.ndarray, n_classes: int, fingerprints: np.ndarray, groups: np.ndarray | None = None) -> "Holdout":
+        """A holdout whose families are exact copies."""
+        return Holdout(labels, n_classes, fingerprints, fingerprints, groups)
+
+    def take(self, rows: np.ndarray) -> "Holdout":
+        groups, variants = (None if column is None else column[rows] for column in (self.groups, self.variants))
+        return Holdout(
+            self.labels[rows], self.n_classes, self.fingerprints[rows], self.families[rows], groups, variants
+        )
+
+    @cached_property
+    def distinct(self) -> np.ndarray:
+        """One row for each labelled text and each label that it has, in order of fingerprint, which is random."""
+        return self._by_text.first_rows
+
+    @cached_property
+    def learned(self) -> np.ndarray:
+        """The rows for learners that take each text once: the `distinct` ones, and their variants."""
+        return self._by_variant.first_rows
+
+    @cached_property
+    def unlabelled(self) -> np.ndarray:
+        """One row for each text that has no label on any of its copies, in order of fingerprint."""
+        free = ~np.isin(self.fingerprints, self.fingerprints[self.distinct])
+        return _Cells(self.fingerprints, np.where(free, 0, -1), 1, self.variants).first_rows
+
+    @cached_property
+    def rows(self) -> np.ndarray:
+        """The rows that get held-out scores: the `distinct` ones whose class has another text to learn from."""
+        testable = self.distinct[self.class_texts[self.labels[self.distinct]] > 1]
+        return testable[: max(MOST_HELD_OUT_SCORES // self.n_classes, 2000)]
+
+    @property
+    def truth(self) -> np.ndarray:
+        """The labels of the held-out `rows`."""
+        return self.labels[self.rows]
+
+    @cached_property
+    def class_texts(self) -> np.ndarray:
+        """The number of different texts in each class."""
+        return np.bincount(self.labels[self.distinct], minlength=self.n_classes)
+
+    @cached_property
+    def singleton_rate(self) -> float:
+        """The fraction of the `distinct` rows that are the only one of their class, and so can't be held out."""
+        return np.count_nonzero(self.class_texts == 1) / max(len(self.distinct), 1)
+
+    def first_of_each_class(self, count: int) -> np.ndarray:
+        """Up to `count` of the `distinct` rows of each class, which is a random choice of them."""
+        rows = self.distinct[np.argsort(self.labels[self.distinct], kind="stable")]
+        return rows[ranks_within(self.labels[rows]) < count]
+
+    def learned_weights(self, weights: np.ndarray) -> np.ndarray:
+        """The weight of each `learned` row together with its copies, given one weight a row."""
+        return self._by_variant.class_weights(weights).values
+
+    def places_among_learned(self, rows: np.ndarray) -> np.ndarray:
+        """Where these `distinct` rows stand in `learned`."""
+        places = np.empty(len(self.labels), np.int64)
+        places[self.learned] = np.arange(len(self.learned))
+        return places[rows]
+
+    def family_weights(self, rows: np.ndarray, weights: np.ndarray) -> Rows:
+        """These labelled rows by classes: the weight that leaves each class when the row's family is held out."""
+        cells = self._by_family
+        return cells.class_weights(weights).take(np.searchsorted(cells.keys, self.families[rows]))
+
+    @property
+    def most_folds(self) -> int:
+        """The number of labelled groups and families that can go to different folds."""
+        return len(np.unique(self._units[self.labels >= 0]))
+
+    def folds(self, count: int) -> np.ndarray:
+        """A fold below `count` for each row, with the classes spread evenly.
+
+        A group stays in one fold, as does a family that has no group. An unlabelled row goes with the labelled rows of
+        its group or family, and gets -1 if there are none.
+        """
+        units, first = np.unique(self._units[self.distinct], return_index=True)
+        if self.groups is None:
+            folds = np.empty(len(units), np.int64)
+            folds[np.argsort(self.labels[self.distinct[first]], kind="stable")] = np.arange(len(units)) % count
+        else:
+            units, folds = _balanced_folds(self._units, self.labels, self.n_classes, count)
+        if not len(units):
+            return np.full(len(self.labels), -1)
+        places = np.searchsorted(units, self._units).clip(max=len(units) - 1)
+        return np.where(units[places] == self._units, folds[places], -1)
+
+    def splits(self, count: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """For each of `count` folds, the rows to learn from and the labelled rows to test on.
+
+        A row of another group is not learned from either, if it is in the family of a tested row.
+        """
+        folds = self.folds(count)
+        for fold in range(count):
+            inside = folds == fold
+            related = inside if self.groups is None else np.isin(self.families, self.families[inside])
+            yield np.flatnonzero(~related), np.flatnonzero(inside & (self.labels >= 0))
+
+    @cached_property
+    def _units(self) -> np.ndarray:
+        """What must stay in one fold."""
+        if self.groups is None:
+            return self.families
+        return np.where(self.groups == NO_GROUP, self.families, self.groups)
+
+    @cached_property
+    def _by_text(self) -> "_Cells":
+        return _Cells(self.fingerprints, self.labels, self.n_classes, self.variants)
+
+    @cached_property
+    def _by_variant(self) -> "_Cells":
+        if self.variants is None:
+            return self._by_text
+        return _Cells(self.fingerprints + self.variants, self.labels, self.n_classes)
+
+    @cached_property
+    def _by_family(self) -> "_Cells":
+        if self.families is self.fingerprints:
+            return self._by_text
+        return _Cells(self.families, self.labels, self.n_classes)
+
+
+class _Cells:
+    """The labelled rows, sorted into one cell for each key and class. The first of a cell is the lowest in `order`."""
+
+    def __init__(self, keys: np.ndarray, labels: np.ndarray, n_classes: int, order: np.ndarray | None = None) -> None:
+        self._rows = np.flatnonzero(labels >= 0)
+        if order is not None:
+            self._rows = self._rows[np.argsort(order[self._rows], kind="stable")]
+        self._n_classes = n_classes
+        self.keys, key_of_row = np.unique(keys[self._rows], return_inverse=True)
+        cells = key_of_row * n_classes + labels[self._rows]
+        self._cells, first, self._cell_of_row = np.unique(cells, return_index=True, return_inverse=True)
+        self.first_rows = self._rows[first]
+
+    def class_weights(self, weights: np.ndarray) -> Rows:
+        """Keys by classes: the summed weight of the rows in each cell."""
+        keys, classes = np.divmod(self._cells, self._n_classes)
+        sums = np.bincount(self._cell_of_row, weights[self._rows]).astype(float)
+        return Rows(bounds_of(np.bincount(keys)), classes.astype(np.int32), sums, self._n_classes)
+
+
+def _balanced_folds(units: np.ndarray, labels: np.ndarray, n_classes: int, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """The labelled units, and a fold for each.
+
+    Users' groups differ in size and mix classes, so they can't be dealt out in turn. The largest goes first, each to
+    the fold that has least of its classes.
+    """
+    cells = _Cells(units, labels, n_classes)
+    sizes = cells.class_weights(np.ones(len(labels)))
+    fractions = sizes.values / sizes.column_sums()[sizes.indices]
+    unit_sizes = sizes.row_sums()
+    loads, totals = np.zeros((n_classes, count)), np.zeros(count)
+    folds = np.empty(len(sizes), np.int64)
+    for unit in np.argsort(-unit_sizes, kind="stable").tolist():
+        own = slice(sizes.indptr[unit], sizes.indptr[unit + 1])
+        classes = sizes.indices[own]
+        folds[unit] = fold = np.lexsort((totals, fractions[own] @ loads[classes]))[0]
+        loads[classes, fold] += fractions[own]
+        totals[fold] += unit_sizes[unit]
+    return cells.keys, folds

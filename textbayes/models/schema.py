@@ -1,0 +1,143 @@
+"""What a model file may hold: every part, its fields and their types. docs/model-format.md says what they mean.
+
+This table is the format, and the classes only build from it. A class may move without any change to files.
+A field with a default may be absent from a file, so adding one needs no migration.
+
+A type is `array`, `int`, `float`, `str`, `bool`, `list`, `object`, the name of a part, or one of `KINDS`. `T[]` is a
+sequence of T, `T{}` a mapping from names to T, and `T?` is T or null.
+"""
+
+from typing import Any, NamedTuple
+
+FORMAT = 2
+
+
+class Part(NamedTuple):
+    home: str
+    """The class that the part is built as. It is imported only when a file has the part."""
+    fields: dict[str, str]
+    defaults: dict[str, Any] = {}  # noqa: RUF012
+
+
+KINDS = {
+    "model": ("classifier", "regressor"),
+    "featurizer": ("word_featurizer", "length_featurizer"),
+    "view": ("linear_view", "bayes_view", "tan", "mixture_view", "weighted_view"),
+    "bayes": ("multinomial", "complement", "bernoulli"),
+    "head": ("class_head",),
+}
+
+PARTS = {
+    "classifier": Part(
+        "models.classifier.Classifier",
+        {
+            "featurizers": "featurizer{}",
+            "views": "view[]{}",
+            "head": "head",
+            "evidence": "evidence?",
+            "settings": "settings",
+            "training": "training",
+            "familiarity": "familiarity?",
+        },
+    ),
+    "settings": Part("models.options.Settings", {"options": "object", "columns": "object?"}, {"columns": None}),
+    "training": Part(
+        "models.classifier.TrainingRecord",
+        {"method": "str", "documents": "int", "unlabelled": "int", "class_sizes": "list", "chosen": "object"},
+    ),
+    "word_featurizer": Part("corpus.features.WordFeaturizer", {"vocabulary": "vocabulary"}),
+    "length_featurizer": Part("corpus.lengths.LengthFeaturizer", {"html": "bool"}),
+    "vocabulary": Part(
+        "text.vocabulary.Vocabulary",
+        {"tokenizer": "tokenizer", "words": "words", "grams": "array", "pieces": "words", "used": "array"},
+    ),
+    "tokenizer": Part(
+        "text.tokens.Tokenizer",
+        {
+            "ngrams": "int",
+            "char_ngrams": "int[]?",
+            "stop_words": "str[]",
+            "stem": "str?",
+            "punctuation": "bool",
+            "html": "bool",
+        },
+    ),
+    "words": Part("text.words.Words", {"data": "array", "offsets": "array"}),
+    "rows": Part("sparse.Rows", {"indptr": "array", "indices": "array", "values": "array", "width": "int"}),
+    "weighting": Part("text.weighting.Weighting", {"name": "str", "scale": "array?"}),
+    "weight_table": Part("learners.weights.WeightTable", {"cells": "rows", "base": "array", "offset": "array"}),
+    "linear_view": Part("learners.views.LinearView", {"weighting": "weighting", "table": "weight_table"}),
+    "bayes_view": Part("learners.views.BayesView", {"weighting": "weighting", "bayes": "bayes"}),
+    "multinomial": Part(
+        "learners.naive_bayes.Multinomial", {"sums": "class_sums", "alpha": "array", "relative": "bool"}
+    ),
+    "complement": Part("learners.naive_bayes.Complement", {"sums": "class_sums", "alpha": "array"}),
+    "bernoulli": Part("learners.naive_bayes.Bernoulli", {"sums": "class_sums", "alpha": "array"}),
+    "class_sums": Part("learners.sums.ClassSums", {"cells": "rows", "sizes": "array"}),
+    "tan": Part("learners.tan.presence.PresenceTAN", {"tree": "tree", "tables": "array"}),
+    "tree": Part("learners.tan.tree.Tree", {"parents": "array", "weights": "array"}),
+    "mixture_view": Part(
+        "learners.em.nigam.MixtureView", {"table": "weight_table", "components": "int", "length": "float"}
+    ),
+    "weighted_view": Part("learners.views.WeightedView", {"view": "view", "weight": "float", "kept": "array"}),
+    "class_head": Part(
+        "models.head.ClassHead",
+        {"labels": "list", "label_type": "str", "calibration": "calibration", "prior": "array?"},
+    ),
+    "calibration": Part(
+        "learners.calibration.Calibration", {"bias": "array", "scale": "float", "power": "float", "knee": "float"}
+    ),
+    "evidence": Part(
+        "models.evidence.Evidence",
+        {"truth": "array", "predicted": "array", "confidence": "array", "singleton_rate": "float", "weights": "array?"},
+    ),
+    "familiarity": Part(
+        "models.familiarity.Familiarity",
+        {
+            "words": "words",
+            "gains": "array",
+            "class_factors": "array",
+            "mean": "float",
+            "between": "float",
+            "within": "float",
+        },
+    ),
+    "regressor": Part(
+        "models.regressor.Regressor",
+        {
+            "featurizers": "featurizer{}",
+            "line": "regression_line",
+            "settings": "settings",
+            "training": "regression_training",
+            "target": "str?",
+        },
+    ),
+    "regression_line": Part(
+        "models.regressor.Line",
+        {
+            "weighting": "weighting",
+            "scaling": "regression_scaling",
+            "weights": "array",
+            "weight_variances": "array",
+            "intercept": "float",
+            "noise": "float",
+            "level": "float",
+            "spread": "float",
+            "enough": "float",
+        },
+    ),
+    "regression_scaling": Part(
+        "models.regressor.Scaling", {"low": "array", "high": "array", "centre": "array", "factor": "array"}
+    ),
+    "regression_training": Part(
+        "models.regressor.RegressionRecord",
+        {
+            "documents": "int",
+            "lowest": "float",
+            "highest": "float",
+            "penalty": "float",
+            "held_out": "int",
+            "rmse": "float?",
+        },
+    ),
+}

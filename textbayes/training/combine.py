@@ -1,0 +1,132 @@
+"""From the experts' fits to one calibrated model, weighing each by its held-out scores.
+
+With labels in plenty, the weights are the most probable ones (`blend_fits`). Beside EM there may be only a handful,
+and a best fit would follow every accident of them, so the weights are their posterior mean (`self_check_fits`).
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from textbayes.corpus.corpus import Corpus
+from textbayes.corpus.near_copies import with_near_copies
+from textbayes.corpus.targets import Classes
+from textbayes.learners.calibration import Calibration, calibrated, log_proportions
+from textbayes.learners.em.self_check import correction, importance, weigh
+from textbayes.learners.examples import Examples
+from textbayes.learners.views import Linear, fold
+from textbayes.messages import progress
+from textbayes.training.plan import BlockView, Expert, Fit, Plan
+
+_NEGLIGIBLE_LOGIT = 0.02
+
+
+@dataclass(frozen=True, eq=False)
+class Combination:
+    """The sum of the `views`' scores goes through `calibration`."""
+
+    views: tuple[BlockView, ...]
+    calibration: Calibration
+    chosen: dict[str, Any]
+    scores: np.ndarray | None
+    """The summed scores of the holdout's rows, each from fits that didn't see the row."""
+    logits: np.ndarray | None
+    """Those scores once they are calibrated."""
+    importance: np.ndarray | None = None
+    """A weight for each held-out row, where the labels' proportions are not those of the documents to come."""
+    class_sizes: np.ndarray | None = None
+    """The classes' sizes among those documents."""
+    document_weights: np.ndarray | None = None
+
+
+def consult(experts: Sequence[Expert], corpus: Corpus[Classes], plan: Plan) -> Combination:
+    """Fit the experts, and blend them."""
+    if plan.method.near_copies and experts is plan.method.experts:
+        corpus = with_near_copies(corpus)
+    fits = [fit for expert in experts for fit in expert(corpus, plan)]
+    return blend_fits(fits, corpus.words, corpus.classes, plan)
+
+
+def blend_fits(fits: Sequence[Fit], examples: Examples, classes: np.ndarray, plan: Plan) -> Combination:
+    """Weigh the fits and calibrate their sum, by the log loss of the held-out rows of `examples`."""
+    own_prior = fits[0].log_prior
+    prior = plan.log_prior(classes, examples.sizes if own_prior is None else np.exp(own_prior))
+    weights = np.array([fit.prior_weight for fit in fits])
+    held_out = [fit.held_out for fit in fits if fit.held_out is not None]
+    scores = None
+    calibration = plan.uncalibrated(prior if own_prior is None else prior - own_prior)
+    if len(held_out) == len(fits) and plan.options.calibrate:
+        progress("Calibrating")
+        weights, calibration, scores, _ = calibrated(examples.holdout, held_out, prior, weights.tolist())
+    elif len(held_out) == len(fits):
+        scores = np.tensordot(weights, held_out, 1)
+
+    chosen = {name: value for fit in fits for name, value in (fit.chosen or {}).items()}
+    if len(fits) > 1:
+        chosen["blend"] = {fit.name: round(weight, 3) for fit, weight in zip(fits, weights.tolist(), strict=True)}
+    return Combination(
+        _weighted_views(fits, weights, _NEGLIGIBLE_LOGIT / max(calibration.scale, 1)),
+        calibration,
+        chosen,
+        scores,
+        logits=None if scores is None else calibration.logits(scores),
+        document_weights=fits[0].document_weights,
+    )
+
+
+def self_check_fits(fits: Sequence[Fit], corpus: Corpus[Classes], plan: Plan, sizes: np.ndarray) -> Combination:
+    """Mix fits whose scores are on one scale, for a pool of documents whose classes have these `sizes`."""
+    progress("Weighing EM against the labels alone")
+    holdout, settings = corpus.holdout, plan.em_settings
+    # Held-out rows of a single class would reward whichever fit gives that class to everything.
+    testable = len(np.unique(holdout.truth)) > 1
+    weights = importance(holdout.truth, sizes) * testable
+    held_out = np.array([fit.held_out for fit in fits])
+    prior_mix = np.array([fit.prior_weight for fit in fits])
+    usual_scale = settings.usual_scale * (1 - settings.singleton_discount * holdout.singleton_rate)
+    mix, scale = weigh(held_out, holdout.truth, weights, prior_mix, usual_scale, settings)
+
+    scores = np.tensordot(mix, held_out, 1)
+    bias = scale * sum(weight * fit.bias for weight, fit in zip(mix, fits, strict=True) if fit.bias is not None)
+    bias = bias + correction(scale * scores, holdout.truth, weights, settings.bias_precision)
+    shift = plan.log_prior(corpus.classes, sizes) - log_proportions(sizes)
+    trust = {fit.name: weight for fit, weight in zip(fits, mix.round(2).tolist(), strict=True)}
+    return Combination(
+        _weighted_views(fits, mix, _NEGLIGIBLE_LOGIT / scale),
+        Calibration(bias + shift, scale),
+        {"trust": trust},
+        scores,
+        # The held-out logits are left without the correction, which was fitted to them.
+        logits=scale * scores + shift if testable and corpus.words.sizes.all() else None,
+        importance=weights,
+        class_sizes=sizes,
+    )
+
+
+def _weighted_views(fits: Sequence[Fit], weights: np.ndarray, negligible: float) -> tuple[BlockView, ...]:
+    """The views of all the fits. Linear views of the same feature values are folded into one table."""
+    groups: list[list[BlockView]] = []
+    for fit, weight in zip(fits, weights.tolist(), strict=True):
+        for view in fit.views:
+            group = next((group for group in groups if _can_fold(group[0], view)), None)
+            if group is None:
+                groups.append(group := [])
+            group.append(view._replace(weight=view.weight * weight))
+    return tuple(group[0] if len(group) == 1 else _folded(group, negligible) for group in groups)
+
+
+def _can_fold(first: BlockView, second: BlockView) -> bool:
+    if not (isinstance(first.view, Linear) and isinstance(second.view, Linear)):
+        return False
+    if first.block != second.block or first.columns is not second.columns:
+        return False
+    one, other = first.view.weighting, second.view.weighting
+    return one.name == other.name and np.array_equal(np.asarray(one.scale), np.asarray(other.scale))
+
+
+def _folded(group: list[BlockView], negligible: float) -> BlockView:
+    views = [each.view for each in group if isinstance(each.view, Linear)]
+    weights = np.array([each.weight for each in group])
+    return group[0]._replace(view=fold(views, weights, negligible), weight=1.0)

@@ -1,0 +1,85 @@
+"""Training and updating from users' files."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from textbayes.corpus.documents import gathered
+from textbayes.corpus.executors import LocalBatches
+from textbayes.corpus.reservoir import is_large, sample_of
+from textbayes.corpus.sources import Reader, Source, numbered_documents
+from textbayes.datasets.arrays import spell
+from textbayes.datasets.records import ReadOptions, Roles
+from textbayes.errors import TextBayesError
+from textbayes.labels import encode_distinct, merge_labels
+from textbayes.messages import note, progress
+from textbayes.models.classifier import Classifier
+from textbayes.models.options import Options, Settings
+from textbayes.models.regressor import Regressor
+from textbayes.training.methods import plan_for
+from textbayes.training.train import class_numbers, train_on
+
+
+def train_on_files(
+    data: Sequence[str], unlabelled: Sequence[str], reading: ReadOptions, options: Options, scheduler: str | None = None
+) -> Classifier:
+    """Large data is read in batches: here, or by the workers of the Dask `scheduler`."""
+    plan = plan_for(options)
+    sources = [Source(data, replace(reading, labels="sought"), "text" if plan.seeds else "label")]
+    if unlabelled:
+        sources.append(Source(unlabelled, replace(reading, label=None, labels="ignored"), "text"))
+    reader = Reader(sources)
+
+    def naming(counts: dict[Any, int]) -> tuple[np.ndarray, dict[Any, int]]:
+        return class_numbers(merge_labels(counts, plan.seeds), plan)
+
+    if scheduler is None:
+        repeatable = not unlabelled and sources[0].is_on_disk()
+        model = train_on(LocalBatches(reader.read, repeatable), plan, naming).model
+    else:
+        from textbayes.corpus.distributed import connected, file_partitions
+
+        with connected(scheduler) as client:
+            model = train_on(file_partitions(reader, client), plan, naming).model
+    return replace(model, settings=_remembering(model.settings, reader.roles))
+
+
+def train_regressor_on_files(data: Sequence[str], reading: ReadOptions, options: Options) -> Regressor:
+    """Of a large corpus it learns from the sample, where a text weighs as its copies do and has their mean target."""
+    from textbayes.training.regression import train_regressor
+
+    progress("Reading")
+    batches = Source(data, reading, "target").batches()
+    first = next(batches)
+    sample = sample_of(map(numbered_documents, chain([first], batches)))
+    if is_large(sample.seen):
+        count = np.count_nonzero(sample.documents.labels >= 0)
+        note(f"The data is large, so the regression learns from a fair sample of {count:,} texts.")
+    model = train_regressor(sample.documents, options)
+    settings = _remembering(model.settings, replace(first.roles, label=None))
+    return replace(model, settings=settings, target=str(reading.target))
+
+
+def update_on_files(model: Classifier, data: Sequence[str], reading: ReadOptions) -> Classifier:
+    """`model` with the labelled documents of `data`, added a sample's worth at a time."""
+    from textbayes.training.update import check_updatable, labelled, update
+
+    check_updatable(model)
+    before = model
+    for batch in gathered(Reader([Source(data, reading, "label")]).read(), is_large):
+        own = {str(spell(label)): label for label in model.labels}
+        names = merge_labels(batch.target.counts(), own)
+        classes, numbers = encode_distinct([own.get(name, name) for name in names.values()])
+        target = batch.target.renamed(classes, dict(zip(names, numbers.tolist(), strict=True)))
+        if len(documents := labelled(batch.with_target(target))):
+            model = update(model, documents)
+    if model is before:
+        raise TextBayesError("No document has a label, so there is nothing to add.")
+    return model
+
+
+def _remembering(settings: Settings, roles: Roles | None) -> Settings:
+    return settings if roles is None else replace(settings, columns=roles.remembered().get("columns"))

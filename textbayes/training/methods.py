@@ -1,0 +1,21 @@
+"""The methods that users can name, each as its experts and its traits."""
+
+from textbayes.errors import choose
+from textbayes.models.options import Options
+from textbayes.training.plan import Method, Plan
+from textbayes.training.supervised import bayes_ensemble, boosted_bayes, margin_experts, tuned_bayes
+from textbayes.training.tan import tree_augmented_bayes
+
+METHODS = {
+    "auto": Method((bayes_ensemble, margin_experts), reads_pieces=True, near_copies=True, allows_published_em=True),
+    "multinomial": Method((tuned_bayes,), bayes="multinomial", allows_published_em=True),
+    "complement": Method((tuned_bayes,), bayes="complement", uses_prior=False),
+    "bernoulli": Method((tuned_bayes,), bayes="bernoulli", only_presence=True),
+    "tan": Method((tree_augmented_bayes,), ngrams=1, picks_features=True),
+    "tan-forest": Method((tree_augmented_bayes,), ngrams=1, picks_features=True, forest=True),
+    "boosted": Method((boosted_bayes,), weighs_documents=True),
+}
+
+
+def plan_for(options: Options) -> Plan:
+    return Plan.of(options, choose(METHODS, options.method, "method"))

@@ -1,0 +1,159 @@
+"""A training run's settings with every "auto" and every trait of its method resolved. Nothing later tests a name."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from textbayes.corpus.corpus import Corpus, Features, FitFeaturizer
+from textbayes.corpus.features import WORDS, WordRules
+from textbayes.corpus.targets import Classes
+from textbayes.errors import TextBayesError, choose
+from textbayes.learners.calibration import Calibration, class_prior
+from textbayes.learners.em.settings import DEFAULTS, EMSettings
+from textbayes.learners.views import View
+from textbayes.models.options import Options, is_auto
+from textbayes.text.seeds import seed_lists
+
+
+class BlockView(NamedTuple):
+    """A view, and what it reads: these rising `columns` of a block of the corpus, or all of them for None."""
+
+    view: View
+    columns: np.ndarray | None = None
+    block: str = WORDS
+    weight: float = 1.0
+    """What its scores are multiplied by."""
+
+    def among_words(self, columns: np.ndarray) -> "BlockView":
+        """This view of a corpus that had only these `columns` of words, as a view of the whole corpus."""
+        if self.block != WORDS:
+            return self
+        return self._replace(columns=columns if self.columns is None else columns[self.columns])
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """One expert's model. Its scores are the sum of those of its `views`, plus `bias` if it has one."""
+
+    name: str
+    views: tuple[BlockView, ...]
+    held_out: np.ndarray | None
+    """Its scores for the holdout's rows, each from a fit that didn't see the row. None if they are not wanted."""
+    prior_weight: float = 1.0
+    """Its weight among the other fits, before there is any evidence."""
+    bias: np.ndarray | None = None
+    log_prior: np.ndarray | None = None
+    """The log class prior that its scores already hold, if they are more than log likelihoods."""
+    chosen: dict[str, Any] | None = None
+    """What it decided from the data, as JSON values."""
+    document_weights: np.ndarray | None = None
+    """How much it had to weigh each of the corpus's documents, if it weighs them."""
+
+
+Expert = Callable[[Corpus[Classes], "Plan"], list[Fit]]
+"""Learns from a corpus. It gives several fits where they share most of the work."""
+
+
+@dataclass(frozen=True)
+class Method:
+    """What the user's `method` stands for."""
+
+    experts: tuple[Expert, ...]
+    ngrams: int = 2
+    reads_pieces: bool = False
+    """Whether short texts are also read as pieces of words and punctuation."""
+    featurizers: tuple[tuple[str, FitFeaturizer], ...] = ()
+    """The blocks that its experts read beside the words."""
+    bayes: str | None = None
+    """The kind of naive Bayes that the model is, if it is nothing but counts. Such a model can be updated."""
+    only_presence: bool = False
+    """Whether it has no weighting to choose."""
+    uses_prior: bool = True
+    """Whether its uncalibrated posterior has the training documents' class prior in it."""
+    picks_features: bool = False
+    """Whether it applies `max_features` by itself."""
+    forest: bool = False
+    weighs_documents: bool = False
+    """Whether it gives a weight for every document, so that documents in memory are never sampled."""
+    near_copies: bool = False
+    """Whether near-copies are held out together."""
+    allows_published_em: bool = False
+
+
+class EM(Enum):
+    """How unlabelled documents are learned from."""
+
+    OFF = "off"
+    GUARDED = "guarded"
+    BASIC = "basic"
+    LAMBDA = "lambda"
+    GUARDED_IF_ENOUGH = "auto"
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    options: Options
+    method: Method
+    features: Features
+    textbook: bool
+    """Whether the model is pure counts: nothing is chosen from the data, pruned from the vocabulary, or held out."""
+    holds_out: bool
+    """Whether held-out scores are wanted."""
+    em: EM
+    em_asked_for: bool
+    """Whether `em` applies even if every document has a label."""
+    seeds: dict[Any, list[str]]
+    em_settings: EMSettings = DEFAULTS
+
+    @staticmethod
+    def of(options: Options, method: Method) -> "Plan":
+        counts_are_fixed = method.bayes is not None and (method.only_presence or not is_auto(options.weighting))
+        is_tuned = is_auto(options.alpha) or is_auto(options.ngrams)
+        textbook = counts_are_fixed and not is_tuned and not options.calibrate
+        seeds = seed_lists(options.seeds)
+        return Plan(
+            options,
+            method,
+            features=Features(_word_rules(options, method, textbook), method.featurizers),
+            textbook=textbook,
+            holds_out=not textbook,
+            em=_kind_of_em(options, method, textbook),
+            em_asked_for=bool(seeds) or not is_auto(options.em),
+            seeds=seeds,
+        )
+
+    def log_prior(self, classes: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+        """The log class prior of future documents: the user's, or else that of classes with these `sizes`."""
+        return class_prior(self.options.class_prior, classes.tolist(), sizes)
+
+    def uncalibrated(self, log_prior: np.ndarray) -> Calibration:
+        """Bayes' rule as it stands. As published, complement naive Bayes uses no class prior unless given one."""
+        uses_prior = self.method.uses_prior or self.options.class_prior is not None
+        return Calibration(log_prior if uses_prior else np.zeros(len(log_prior)))
+
+
+def _word_rules(options: Options, method: Method, textbook: bool) -> WordRules:
+    tokenizer = short_tokenizer = options.tokenizer(ngrams=method.ngrams)
+    if method.reads_pieces:
+        short_tokenizer = options.tokenizer(ngrams=method.ngrams, char_ngrams=4, punctuation=True)
+    counted_as = None
+    if textbook and options.weighting in ("auto", "counts", "binary") and not options.prunes and not options.seeds:
+        counted_as = "binary" if method.only_presence else options.weighting
+    max_features = None if method.picks_features else options.max_features
+    return WordRules(tokenizer, short_tokenizer, options.min_df, max_features, textbook, counted_as)
+
+
+def _kind_of_em(options: Options, method: Method, textbook: bool) -> EM:
+    kind = choose({name: EM(name) for name in ("auto", "guarded", "basic", "lambda", "off")}, options.em, "kind of EM")
+    if kind is EM.GUARDED_IF_ENOUGH and options.seeds:
+        kind = EM.GUARDED
+    elif kind is EM.GUARDED_IF_ENOUGH and textbook:
+        kind = EM.BASIC if method.allows_published_em and options.weighting == "counts" else EM.OFF
+    if options.seeds and kind is not EM.GUARDED:
+        raise TextBayesError(f"Seed words need the default EM, not {options.em!r}.")
+    if kind not in (EM.BASIC, EM.LAMBDA) and options.changed().keys() & {"em_weight", "em_components", "em_rounds"}:
+        raise TextBayesError('The weight, components and rounds of EM can be set for em="basic" and em="lambda" only.')
+    return kind
