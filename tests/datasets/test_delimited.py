@@ -30,6 +30,7 @@ SAVED = {
     "cr": table(lineterminator="\r", quoting=csv.QUOTE_ALL),
     "no final line end": table().rstrip(),
     "title": "Tickets, by queue, in March\n\n" + table(),
+    "title in quotes": '"Tickets, by queue"\n\n' + table(),
     "padded title": "Tickets;\nExported;2024-03-01\n;\n" + table(delimiter=";"),
     "empty rows": "\n" + table().replace("\nNone", "\n\n,\n  \nNone") + "\n\n",
     "header in capitals": table(header=(" TEXT", "Label ")),
@@ -161,6 +162,17 @@ def test_a_first_row_that_is_a_document_is_kept(save, pairs, caplog):
     rows = [("Ok lar", "ham"), ("Text", "ham"), ("Win a big prize", "spam"), ("See you at home", "ham")]
     assert pairs(save("messages", "".join(f"{label}\t{text}\n" for text, label in rows))) == rows
     assert "has no header" in caplog.text
+
+
+@pytest.mark.parametrize(("separator", "mark"), [(",", "; "), (";", ", "), ("\t", ","), (";", ",")])
+def test_a_mark_in_every_text_is_not_the_separator(save, pairs, separator, mark):
+    rows = [(f"word {n}{mark}and more", "ab"[n % 2]) for n in range(4)]
+    assert pairs(save("a.csv", "".join(f"{text}{separator}{label}\n" for text, label in rows))) == rows
+
+
+def test_a_line_of_spaces_in_one_column_is_no_document(save):
+    assert read(save("a.csv", "text\none\n  \ntwo\n")).texts.to_pylist() == ["one", "two"]
+    assert read(save("a.csv", 'text\none\n"  "\ntwo\n')).texts.to_pylist() == ["one", "  ", "two"]
 
 
 def test_no_header_and_columns_by_number(save, pairs):

@@ -7,6 +7,7 @@ SURVEYS = {
     "three rows": 'Start,Q2,Q1\nStart Date,Why,Which team?\n"{""ImportId"":""a""}","{""ImportId"":""b""}",c\n',
     "two rows": "StartDate,Q2,Q1\nStart Date,What went wrong,Team\n",
     "a question": "Q0,Q2,Q1\nWhen did you order?,What went wrong,Team\n",
+    "units": "Start,Q2,Q1\n(UTC),,\n",
     "kinds of answer": "Start,Q2,Q1\n,Open-Ended Response,Response\n",
 }
 
@@ -18,7 +19,13 @@ def test_a_surveys_further_header_rows_are_no_documents(save, pairs, caplog, for
     assert "the header goes on in row" in caplog.text
 
 
-@pytest.mark.parametrize("first", ["n/a,n/a", "unknown,unknown", "not rated,"])
+@pytest.mark.parametrize("second", ["Tell us more,Which team is it for?", "Free Text,Team"])
+def test_a_second_header_is_found_without_a_column_of_dates(save, pairs, second):
+    rows = "".join(f"{text},{label}\n" for text, label in ANSWERS)
+    assert pairs(save("a.csv", f"FreeText,Q1\n{second}\n{rows}")) == ANSWERS
+
+
+@pytest.mark.parametrize("first", ["n/a,n/a", "unknown,unknown", "not yet known,", "unknown,pending"])
 def test_a_first_document_with_words_for_numbers_is_kept(save, first):
     content = f"text,stars,age\nmy card broke,{first}\n" + "".join(f"text {n},{n},3{n}\n" for n in range(5))
     assert len(read(save("a.csv", content))) == 6
@@ -33,7 +40,7 @@ def test_a_first_row_of_dates_and_amounts_is_a_document(save, caplog, line):
     assert "has no header" in caplog.text
 
 
-@pytest.mark.parametrize("header", ["0,1", "Remark,2024", "Remark,Stars"])
+@pytest.mark.parametrize("header", ["0,1", "Remark,2024", "My remark,2024-01-01", "Remark,Stars"])
 def test_a_header_may_hold_numbers(save, header):
     assert len(read(save("a.csv", f"{header}\nmy card broke,5\nit is late,4\n"))) == 2
 

@@ -155,3 +155,10 @@ def test_a_list_of_texts_is_several_documents_and_a_list_of_words_is_one(save, p
     assert read(path).table.to_pydict() == {"tag": ["a", "a", "c"], "says": ["Hi", "Good day", "See you"]}
     assert read(path).places.row.tolist() == [1, 1, 3]
     assert pairs(save("a.jsonl", lines([{"text": ["my", "card"], "label": "a"}]))) == [("my, card", "a")]
+
+
+def test_records_are_told_from_responses_and_from_columns(save, pairs):
+    searches = [{"query": text, "results": [{"rank": 1}], "label": label} for text, label in REVIEWS]
+    assert pairs(save("a.jsonl", lines(searches))) == REVIEWS
+    wide = {f"k{n}": {"review": REVIEWS[n][0], "verdict": REVIEWS[n][1], "a_id": 1, "b_id": 2} for n in range(3)}
+    assert pairs(save("a.json", json.dumps(wide))) == REVIEWS[:3]

@@ -45,9 +45,15 @@ def test_the_only_columns_that_fit_are_used_and_reported(save, pairs, caplog, te
     assert "using --text review --label stars" in caplog.text
 
 
-def test_an_identifier_is_never_taken_for_the_label(save):
+def test_dates_are_never_taken_for_the_text(save):
+    with pytest.raises(TextBayesError, match="no column 'text'"):
+        read(save("a.csv", "day,label\n2024-03-01,a\n2024-03-02,b\n"), need="label")
+
+
+@pytest.mark.parametrize("name", ["user_id", "ResponseId", "User ID"])
+def test_an_identifier_is_never_taken_for_the_label(save, name):
     with pytest.raises(TextBayesError, match="no column 'label'"):
-        read(save("a.csv", "user_id,text\n1,one\n1,two\n1,three\n"), need="label")
+        read(save("a.csv", f"{name},text\n1,one\n1,two\n1,three\n"), need="label")
 
 
 def test_a_label_that_says_text_is_no_header(save, pairs):

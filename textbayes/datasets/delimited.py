@@ -60,7 +60,7 @@ def sniff(head: bytes, name: str, options: ReadOptions) -> Dialect:
     """How a file is delimited, judged by its start.
 
     The separator is the one that reveals the column names we look for, then the one that gives the most even rows, and
-    then the one that gives the most columns. Commas lose a tie, since texts and numbers hold them too.
+    then the one that gives the most columns. A mark with a space after it loses a tie, and after that a comma does.
     """
     sample = head[:SAMPLE_BYTES].decode(errors="ignore")
     declared = re.match(r'"?sep=([ -~\t])(?<!")"?[\r\n]', sample)
@@ -84,22 +84,22 @@ def _sample_rows(sample: str, separator: str, quoting: bool, cut: bool) -> list[
     return rows[:-1] if cut and len(rows) > 1 else rows
 
 
-def _merit(separator: str, rows: list[list[str]], sample: str, options: ReadOptions) -> tuple[int, float, int]:
-    """The number of names found, a score that must pass the 0.5 of a single column, and the number of columns."""
+def _merit(separator: str, rows: list[list[str]], sample: str, options: ReadOptions) -> tuple[float, ...]:
+    """The number of names found, a score that must pass the 0.5 of a single column, and what breaks a tie."""
     start, named = named_header(rows, options) if options.header else (0, 0)
     if separator == NO_SEPARATOR:
-        return named, 0.5, 1
+        return named, 0.5
     widths = [len(row) for row in rows[start:] if extent(row)]
     width = commonest(widths)
     if not widths or (named and widths[0] == 1) or (width == 1 and not named):
-        return 0, 0, 1
+        return 0, 0
     evenness = widths.count(width) / len(widths)
+    is_tight = sample.count(separator) > 4 * sample.count(f"{separator} ")
     if named or widths[0] == width:
-        return named, 0.5 + evenness, limits.COLUMNS if separator == "\t" else width
-    # However ragged the rows are, separators that are not followed by a space are no punctuation.
-    is_tight = sample.count(separator) > max(2 * len(widths), 4 * sample.count(f"{separator} "))
-    is_ragged_table = is_tight and widths.count(max(widths)) > max(2, len(widths) / 4)
-    return 0, max(evenness, 0.51 * is_ragged_table), width
+        return named, 0.5 + evenness, separator == "\t", is_tight, width
+    # However ragged the rows are, many separators with no space after them are no punctuation.
+    is_ragged_table = is_tight and max(widths) > 2 and widths.count(max(widths)) > max(2, len(widths) / 4)
+    return 0, max(evenness, 0.51 * is_ragged_table)
 
 
 def _whole_rows(blocks: Iterable[bytes], dialect: Dialect, name: str) -> Iterator[_Rows]:
@@ -174,8 +174,8 @@ def _outlined(block: bytes, dialect: Dialect, final: bool) -> tuple[bytes, bytes
 
 def _quotes_are_text(rows: bytes, outline: bytes, dialect: Dialect) -> bool:
     """Whether a file that breaks RFC 4180 knows no quoting: its lines are rows, and most quotes enclose no cell."""
-    lines = rows.splitlines()
-    if any(b'"' in line and line.count(dialect.separator.encode()) != dialect.width - 1 for line in lines):
+    sizes = {1 + line.count(dialect.separator.encode()) for line in rows.splitlines() if b'"' in line}
+    if not sizes <= ({1, dialect.width} if rows == outline else {dialect.width}):  # A title has one cell.
         return False
     loose = outline.count(b'"')
     is_plain_tsv = dialect.separator == "\t" and b'""' not in rows and not rows.startswith(b'"')
@@ -224,6 +224,8 @@ def _parse(rows: _Rows, dialect: Dialect, name: str) -> tuple[Grid, int | None]:
         table = _with_uneven_rows(table, uneven, counts, dialect, rows.quoting, name)
     columns = [whole(column) for column in table.columns]
     written = to_numpy(columns[0].is_valid()) if dialect.width == 1 else None
+    if written is not None and not re.search(rb'"[ \t]\s*"[\r\n]', rows.data):  # Spaces that nobody quoted are no row.
+        written = written & ~to_numpy(pc.utf8_is_space(columns[0]))
     columns = [filled(column) for column in columns]
     if dialect.padded:
         columns[1:] = [pc.replace_substring_regex(column, "^ ", "") for column in columns[1:]]

@@ -15,15 +15,16 @@ import pyarrow.compute as pc
 from textbayes.datasets import limits
 from textbayes.datasets.arrays import is_blank, string, strings, to_numpy
 from textbayes.datasets.records import Chunk, Need, Places, ReadOptions
-from textbayes.datasets.roles import BODIES, TITLES, is_date, is_number, is_prose, known_names, name_key, unique_names
+from textbayes.datasets.roles import BODIES, is_categorical, is_prose, is_value, known_names, name_key, unique_names
 from textbayes.errors import TextBayesError
 from textbayes.messages import listed, note
 
 SAMPLE_ROWS = 200
 _TITLE_ROWS = 30
-_TEXT_NAMES = {*TITLES, *BODIES, "comment", "review", "sentence", "tweet"} - {"name", "subject"}
+_TEXT_NAMES = {*BODIES, "comment", "review", "sentence", "title", "tweet"}
 _SURVEY_MARK = re.compile(r'\{"ImportId":.*|Open-Ended Response', re.S)
 """What Qualtrics and SurveyMonkey write in their last header row."""
+_QUESTION_OR_UNIT = re.compile(r".*\?|.{30,}|\(.*\)|\[.*\]")
 _TOTALS = ("total", "total:", "totals", "grand total", "sum")
 
 Rows = Sequence[Sequence[str]]
@@ -155,20 +156,20 @@ def _recurs(rows: Rows, index: int) -> bool:
     return any(cell.strip() and any(row[j : j + 1] == [cell] for row in below) for j, cell in enumerate(rows[index]))
 
 
+def _below(rows: Rows, index: int, column: int) -> list[str]:
+    """The filled cells of a column, below a row."""
+    return [row[column] for row in rows[index + 1 :] if extent(row[column : column + 1])]
+
+
 def _values_below(rows: Rows, index: int) -> list[int]:
     """The columns in which all the cells below this row are numbers or dates."""
-    columns = ([row[j] for row in rows[index + 1 :] if extent(row[j : j + 1])] for j in range(len(rows[index])))
-    return [j for j, cells in enumerate(columns) if cells and all(map(_is_value, cells))]
-
-
-def _is_value(cell: str) -> bool:
-    return is_number(cell) or is_date(cell)
+    return [j for j in range(len(rows[index])) if (cells := _below(rows, index, j)) and all(map(is_value, cells))]
 
 
 def _words_above_values(rows: Rows, index: int) -> list[int]:
     """The columns of numbers or dates that have words in this row, unless it holds a value or a label itself."""
     row = rows[index]
-    if any(map(_is_value, row)) or _recurs(rows, index):
+    if any(map(is_value, row)) or _recurs(rows, index):
         return []
     return [j for j in _values_below(rows, index) if any(map(str.isalpha, row[j]))]
 
@@ -182,13 +183,19 @@ def _is_document(rows: Rows, index: int) -> bool:
     """Whether a row is plainly no header. A lone sentence could be a survey's question, so it needs more to show it."""
     row = rows[index]
     sentence = any(is_prose(cell) and (len(cell.split()) > 3 or len(cell.encode()) > 24) for cell in row)
-    if _recurs(rows, index) or (sentence and (len(row) == 2 or any(map(_is_value, row)))):
+    if _recurs(rows, index) or (sentence and (len(row) == 2 or any(map(is_value, row)))):
         return True
-    # Whole numbers alone may be names, as years and pandas' 0, 1, 2 are.
-    above = [row[j] for j in _values_below(rows, index) if row[j].strip()]
-    if not above or not all(map(_is_value, above)):
+    # Years and pandas' 0, 1, 2 may be names. Other numbers and dates are not, if they look like those below them.
+    above = {j: row[j].strip() for j in _values_below(rows, index) if row[j].strip()}
+    if not above or not all(_shape(cell) in map(_shape, _below(rows, index, j)) for j, cell in above.items()):
         return False
-    return any(map(is_prose, row)) or not all(cell.strip().isdigit() for cell in above)
+    names = [cell for j, cell in above.items() if cell == str(j) or re.fullmatch(r"(19|20)\d\d", cell)]
+    return len(names) < len(above)
+
+
+def _shape(cell: str) -> str:
+    """A number or a date without its sign and its digits' values."""
+    return re.sub(r"\d+", "0", cell.strip(" +-"))
 
 
 def _further_headers(rows: Rows, top: int) -> int:
@@ -201,14 +208,22 @@ def _further_headers(rows: Rows, top: int) -> int:
 
 
 def _describes(rows: Rows, index: int, header: Sequence[str]) -> bool:
-    """Whether a row has words above values, and is more than a document with `unknown` in place of a number."""
+    """Whether a row describes the columns, unlike a document that has `unknown` in place of a number."""
     row = rows[index]
-    if len(rows) < index + 4 or not (columns := _words_above_values(rows, index)):
+    if len(rows) < index + 4 or len(header) < 2 or any(map(is_value, row)) or _recurs(rows, index):
         return False
-    bare_names = {re.sub(r"[\W_]", "", name_key(name)) for name in header}
-    repeats_a_name = any(re.sub(r"[\W_]", "", name_key(row[j])) in bare_names for j in columns)
-    asks = any(row[j].endswith("?") or len(row[j].split()) > 2 for j in columns)
-    return repeats_a_name or asks or len({row[j] for j in columns if len(row[j]) > 3}) > 1
+    if any(_letters(cell) and _letters(cell) == _letters(name) for cell, name in zip(row, header, strict=False)):
+        return True
+    questions = [_below(rows, index, j) for j, cell in enumerate(row) if cell.endswith("?")]
+    if all(map(is_prose, row)) and any(map(is_categorical, questions)):
+        return True
+    words = [row[j] for j in _words_above_values(rows, index)]
+    headings = {word for word in words if word[0].isupper() and is_prose(word)}
+    return len(headings) > 1 or any(map(_QUESTION_OR_UNIT.fullmatch, words))
+
+
+def _letters(cell: str) -> str:
+    return re.sub(r"[\W_]", "", name_key(cell))
 
 
 def _without_header_copies(chunk: Chunk, header: list[str]) -> Chunk:

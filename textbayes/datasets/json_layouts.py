@@ -5,6 +5,7 @@
 
 import re
 from collections.abc import Collection, Iterator, Mapping
+from itertools import islice
 from typing import Any
 
 from textbayes.datasets.roles import BODIES, TITLES, is_categorical, is_prose, name_key
@@ -73,7 +74,7 @@ def _hits(value: Any, known: Collection[str]) -> list[Any] | None:
     if isinstance(documents := _at(value, "response", "docs"), list):
         return [_merged(_at(value, "highlighting", str(_at(document, "id"))), document) for document in documents]
     results = value.get("results")
-    if results == [] or _all_are(results, Mapping):
+    if (results == [] or _all_are(results, Mapping)) and not _has_name(value, known):
         own = {key: item for key, item in value.items() if isinstance(item, str) and key != "query"}
         return None if "title" in own or _holds_prose(own) else results
     return None
@@ -89,9 +90,8 @@ def _training_split(value: Mapping[str, Any]) -> str | None:
     """The key of the training data, if the lists and objects here are named as the splits of a data set are."""
     parts = [key for key, item in value.items() if isinstance(item, list | Mapping)]
     splits = [key for key in parts if _SPLIT.fullmatch(str(key))]
-    training = [key for key in splits if "train" in key.lower()]
-    is_split = len(splits) > max(1, len(parts) / 2)
-    return max(training or splits, key=lambda key: len(value[key])) if is_split else None
+    training = [key for key in splits if "train" in key.lower() and len(splits) > max(1, len(parts) / 2)]
+    return max(training, key=lambda key: len(value[key]), default=None)
 
 
 def _from_lists(value: Mapping[str, list[Any]], known: Collection[str]) -> list[Any]:
@@ -106,16 +106,22 @@ def _from_lists(value: Mapping[str, list[Any]], known: Collection[str]) -> list[
 
 
 def _from_mappings(value: Mapping[str, Mapping[str, Any]], known: Collection[str]) -> list[Any]:
-    """An object of objects is records by id, or columns by row as pandas writes them. Rows are the more numerous."""
+    """An object of objects is records by id, or columns by row as pandas writes them."""
+    records = [{"id": key, **record} for key, record in value.items()]
     first = next(iter(value.values()))
+    if any(part.keys() != first.keys() for part in value.values()):
+        return records
+    rows = {row: {name: column[row] for name, column in value.items()} for row in first}
+    is_by_column = _likeness_to_columns(value, known) > _likeness_to_columns(rows, known)
+    return list(rows.values()) if is_by_column else records
 
-    def likeness_to_names(keys: Mapping[str, Any]) -> tuple[bool, bool, int]:
-        return _has_name(keys, {*known, *BODIES}), not all(str(key).isdecimal() for key in keys), -len(keys)
 
-    is_grid = all(part.keys() == first.keys() for part in value.values())
-    if likeness_to_names(value) > likeness_to_names(first) and is_grid:
-        return [{name: column[row] for name, column in value.items()} for row in first]
-    return [{"id": key, **record} for key, record in value.items()]
+def _likeness_to_columns(parts: Mapping[str, Mapping[str, Any]], known: Collection[str]) -> tuple[float, ...]:
+    """Columns have the names that are sought, are not numbered, each hold one kind of value, and are few."""
+    samples = [list(part.values())[:_SAMPLE] for part in islice(parts.values(), _SAMPLE)]
+    mixed = sum(len({(type(cell), _holds_prose(cell)) for cell in cells if cell}) > 1 for cells in samples)
+    is_numbered = all(str(key).isdecimal() for key in parts)
+    return _has_name(parts, known), not is_numbered, -mixed / max(len(samples), 1), -len(parts)
 
 
 def _record_lists(value: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, list[Any]]]:

@@ -50,10 +50,12 @@ def read_plain(blocks: Iterator[bytes], name: str, options: ReadOptions, need: N
 
 def _starts_with_header(lines: list[str], options: ReadOptions) -> bool:
     """Whether the first line is names between separators, with `text` or the model's columns among them."""
-    cells = re.split(r"[,;\t|]", lines[0].replace('"', "").casefold()) if lines else []
+    cells, *below = (re.split(r"[,;\t|]", line.replace('"', "").casefold()) for line in lines[:2] or [""])
     usual = {name.casefold() for name in options.usual.text}
-    has_names = "text" in cells or (usual and usual <= set(cells))
-    return len(cells) > 1 and bool(has_names) and all(re.fullmatch(r"(\w[\w .:-]{0,40})?", cell) for cell in cells)
+    if len(cells) < 2 or not ("text" in cells or (usual and usual <= set(cells))):
+        return False
+    name = r"(\w[\w .:-]{0,40})?" if below and len(below[0]) >= len(cells) else r"\w*"
+    return all(re.fullmatch(name, cell) for cell in cells)
 
 
 def _looks_tabular(lines: list[str]) -> bool:

@@ -30,7 +30,7 @@ _DATE = re.compile(
 )
 _UNSPACED = re.compile(r"[^\x00-\u0dff]{4}")
 """A run in a script that needs no spaces: Thai and most of what follows it in Unicode."""
-_IDENTIFIER = re.compile(r"(.*[ _.])?id|index|__index_level_\d+__|unnamed: \d+|file|url")
+_IDENTIFIER = re.compile(r"(?i:(.*[ _.])?id|index|__index_level_\d+__|unnamed: \d+|file|url)|.*[a-z]I[dD]")
 _ANSWERS = re.compile(r"(label|probability)(_\d+)?|flag|best_guess|rival|score|baseline|words_(for|against)|rest")
 """The columns that `classify` adds."""
 
@@ -97,13 +97,9 @@ def named_like(names: Iterable[str], usual: Sequence[str]) -> list[str]:
     return [name for *_, name in sorted(ranked)]
 
 
-def is_number(cell: str) -> bool:
-    return bool(_NUMBER.fullmatch(cell[:50]))
-
-
-def is_date(cell: str) -> bool:
-    """Whether a cell is a date, a time or both."""
-    return bool(_DATE.fullmatch(cell[:50]))
+def is_value(cell: str) -> bool:
+    """Whether a cell is a number, a date or a time."""
+    return bool(_NUMBER.fullmatch(cell[:50]) or _DATE.fullmatch(cell[:50]))
 
 
 def is_categorical(cells: list[str]) -> bool:
@@ -275,8 +271,8 @@ def _text_that_fits(table: pa.Table, names: list[str], file: str) -> list[str]:
     """The only column of running text, or else a title and a body that have their usual names."""
     if len(names) == table.num_columns == 1:
         return names
-    samples = {name: cells for name, cells in _samples(table, names).items() if not _mostly(is_number, cells)}
-    wordy = [name for name, cells in samples.items() if _mostly(is_prose, cells) and not _mostly(is_date, cells)]
+    samples = {name: cells for name, cells in _samples(table, names).items() if not _mostly(is_value, cells)}
+    wordy = [name for name, cells in samples.items() if _mostly(is_prose, cells)]
     varied = [name for name in wordy or samples if not is_categorical(samples[name])] or wordy
     varied = [name for name in varied if first_name(name) == name or first_name(name) not in varied]
     if len(varied) == 1:
@@ -295,7 +291,7 @@ def _text_that_fits(table: pa.Table, names: list[str], file: str) -> list[str]:
 def _answer_that_fits(table: pa.Table, names: list[str], file: str, role: str) -> str:
     """The label or number is guessed only where the file has nothing else that it could be."""
     samples = _answer_samples(table, names)
-    fits = is_categorical if role == "label" else partial(_mostly, is_number)
+    fits = is_categorical if role == "label" else partial(_mostly, _NUMBER.fullmatch)
     likely = [name for name, cells in samples.items() if fits(cells)]
     if len(samples) == len(likely) == 1:
         return likely[0]
@@ -310,7 +306,7 @@ def _answer_that_fits(table: pa.Table, names: list[str], file: str, role: str) -
 
 def _samples(table: pa.Table, names: Iterable[str]) -> dict[str, list[str]]:
     """Some values of each column, except identifiers, objects, and nameless columns with next to no values."""
-    names = [n for n in names if not _IDENTIFIER.fullmatch(name_key(n)) and not pa.types.is_struct(table[n].type)]
+    names = [n for n in names if not _IDENTIFIER.fullmatch(n[:200]) and not pa.types.is_struct(table[n].type)]
     filled = {name: _filled(table, name) for name in names}
     least = {name: len(table) // 20 if is_unnamed(name) else 0 for name in names}
     return {name: cells[:_SAMPLE_ROWS].to_pylist() for name, cells in filled.items() if len(cells) > least[name]}
@@ -324,7 +320,7 @@ def _answer_samples(table: pa.Table, names: Iterable[str]) -> dict[str, list[str
 def _is_timestamp(name: str, cells: list[str]) -> bool:
     """Whether these are dates or times, or the seconds or milliseconds since 1970 that their name says they are."""
     is_epoch = _TIME_NAME.search(name) and _mostly(re.compile(r"\d{10}(\d{3})?(\.\d+)?").fullmatch, cells)
-    return bool(is_epoch) or _mostly(is_date, cells)
+    return bool(is_epoch) or _mostly(_DATE.fullmatch, cells)
 
 
 def _may_be_labels(cells: list[str], rows: int) -> bool:
@@ -347,7 +343,7 @@ def _is_short(cells: list[str]) -> bool:
 
 
 def _mostly(test: Callable[[str], object], cells: list[str]) -> bool:
-    return 2 * sum(bool(test(cell)) for cell in cells) > len(cells)
+    return 2 * sum(bool(test(cell[:300])) for cell in cells) > len(cells)
 
 
 def _typed(name: str) -> str:
