@@ -2,8 +2,11 @@ import numpy as np
 import pytest
 import xlsxwriter
 
+from textbayes.datasets.arrays import strings
+from textbayes.datasets.outcomes import count_labels, rename_labels
 from textbayes.datasets.reading import ReadOptions, read, read_table
 from textbayes.errors import TextBayesError
+from textbayes.labels import merge_labels
 
 
 def targets(save, *cells):
@@ -57,3 +60,11 @@ def test_several_labels_are_one_class_in_any_order_and_spelling(save):
     cells = ["a, b", "a, b", "b,a", "b; a", "a|b", "['b', 'a']", "1,5", "5,1"]
     path = save("a.csv", "text,label\n" + "".join(f'x,"{cell}"\n' for cell in cells))
     assert read(path, need="label").labels.to_pylist() == ["a, b"] * 6 + ["1,5", "5,1"]
+
+
+def test_the_commonest_spelling_across_batches_wins(caplog):
+    batches = [strings(["Spam", "spam ", None, "ham"]), strings(["spam", "ＳＰＡＭ", "ham"])]
+    names = merge_labels(count_labels(batches[0]) + count_labels(batches[1]))
+    assert rename_labels(batches[0], names).to_pylist() == ["spam", "spam", None, "ham"]
+    assert names["ＳＰＡＭ"] == "spam"
+    assert "'Spam' (1) into 'spam'" in caplog.text

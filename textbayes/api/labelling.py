@@ -23,7 +23,7 @@ from textbayes.api.outputs import DocumentTable, check_table_output, deliver
 from textbayes.corpus.documents import Documents
 from textbayes.corpus.targets import Classes
 from textbayes.datasets.arrays import as_text, is_blank
-from textbayes.datasets.label_columns import count_labels, merged_labels, rename_labels
+from textbayes.datasets.outcomes import count_labels, merged_labels, rename_labels
 from textbayes.datasets.reading import read, read_batches, read_table
 from textbayes.datasets.records import Batch
 from textbayes.datasets.roles import holds_labels

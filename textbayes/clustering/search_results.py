@@ -6,8 +6,7 @@ from itertools import chain
 from typing import Any
 
 from textbayes.datasets.arrays import as_text, filled, flattened
-from textbayes.datasets.json_layouts import find_records, stated_query
-from textbayes.datasets.json_tables import QUERY
+from textbayes.datasets.json_tables import QUERY, find_records, stated_query
 from textbayes.datasets.reading import read_batches
 from textbayes.datasets.records import Batch, ReadOptions
 from textbayes.datasets.roles import BODIES, TITLES, named_like

@@ -111,19 +111,20 @@ def _whole_rows(blocks: Iterable[bytes], dialect: Dialect, name: str) -> Iterato
         if quoting is False or b'"' not in data:
             yield _Rows(data, quoting=False)
         elif (end := _end_of_strict_rows(data, dialect, name)) is not None and (block or end == len(data)):
-            quoting = quoting or data.find(b'"', 0, end) >= 0 or None
+            if data.find(b'"', 0, end) >= 0:
+                quoting = True
             rest = data[end:]
             yield _Rows(memoryview(data)[:end])
         else:
             tidy, outline, rest = _outlined(data, dialect, final=not block)
-            stray = re.search(rb'(?<![^%s\r\n])"' % re.escape(dialect.separator.encode()), outline)
-            if quoting is None and (stray or tidy != outline):
+            stray = _row_with_stray_quote(outline, dialect)
+            if quoting is None and (stray is not None or tidy != outline):
                 quoting = not _quotes_are_text(tidy, outline, dialect)
             if quoting is False:
                 yield _Rows(data, quoting=False)
                 rest = b""
             else:
-                yield _Rows(tidy, stray=len(outline[: stray.end()].splitlines()) - 1 if stray else None)
+                yield _Rows(tidy, stray=stray)
         if len(rest) > limits.DOCUMENT_BYTES:
             start = rest[:40].decode(errors="ignore")
             raise limits.too_large(name, f"the quoted cell in the row that starts {start!r}")
@@ -170,6 +171,12 @@ def _outlined(block: bytes, dialect: Dialect, final: bool) -> tuple[bytes, bytes
     outline = b"".join(parts)[1:]
     end = _line_start(outline, len(outline))
     return tidy[:end], outline[:end], tidy[end:]
+
+
+def _row_with_stray_quote(outline: bytes, dialect: Dialect) -> int | None:
+    """The first row in which a cell starts with a quote, though it is no quoted cell."""
+    found = re.search(rb'"(?<![^%s\r\n]")' % re.escape(dialect.separator.encode()), outline)
+    return len(outline[: found.end()].splitlines()) - 1 if found else None
 
 
 def _quotes_are_text(rows: bytes, outline: bytes, dialect: Dialect) -> bool:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
+from textbayes import files
 from textbayes.datasets import limits
 from textbayes.datasets.arrays import strings
 from textbayes.datasets.delimited import read_delimited
@@ -18,18 +19,7 @@ from textbayes.datasets.plain_text import read_plain
 from textbayes.datasets.records import Chunk, Need, ReadOptions
 from textbayes.datasets.streams import STDIN, as_text_blocks, byte_blocks, display_name, peek, text_blocks
 from textbayes.errors import TextBayesError
-from textbayes.files import (
-    DELIMITED,
-    JSON,
-    OTHER_WORKBOOKS,
-    PARQUET,
-    TABLES,
-    WORKBOOKS,
-    PathLike,
-    extension,
-    matches,
-    visible_files,
-)
+from textbayes.files import PathLike, extension, matches, visible_files
 
 Data = PathLike | Sequence[PathLike] | Any
 """Files, folders and globs, or an NLTK corpus reader. None at all, or "-", means standard input."""
@@ -37,7 +27,7 @@ Data = PathLike | Sequence[PathLike] | Any
 _PART = re.compile(r"part[-._]\d|data_\d")
 """How Spark, Dask, Arrow and DuckDB name the parts of a table."""
 _WAYS_OUT = {
-    **dict.fromkeys(OTHER_WORKBOOKS, "Save it as .xlsx or .csv"),
+    **dict.fromkeys(files.OTHER_WORKBOOKS, "Save it as .xlsx or .csv"),
     **dict.fromkeys((".zip", ".tar", ".tgz", ".bz2", ".xz", ".zst", ".7z"), "Unpack it"),
     **dict.fromkeys((".pdf", ".doc", ".docx", ".odt", ".rtf"), "Save it as plain text"),
     ".arff": "Save it as CSV, which Weka can do",
@@ -77,7 +67,7 @@ def read_sources(data: Data, options: ReadOptions, need: Need) -> Iterator[tuple
 def _partition(path: str) -> dict[str, str | None]:
     """The columns that a part of a partitioned table has in its folders' names, as in `label=spam/part-0.parquet`."""
     file = Path(os.path.abspath(path))
-    if extension(path) not in PARQUET and not _PART.match(file.name):
+    if extension(path) not in files.PARQUET and not _PART.match(file.name):
         return {}
     folders = list(takewhile(lambda name: "=" in name, reversed(file.parent.parts)))
     pairs = (map(unquote, name.split("=", 1)) for name in reversed(folders))
@@ -94,14 +84,14 @@ def _with_columns(chunks: Iterator[Chunk], constants: dict[str, str | None]) -> 
 
 def _tables_in(path: str) -> list[str]:
     """The files of a folder if all are tables, as when a large one is saved in parts."""
-    files = []
+    tables = []
     for file in visible_files(path) if os.path.isdir(path) else ():
         is_part = extension(file) != ".json" or Path(file).parent == Path(path) or _partition(file)
-        if extension(file) in TABLES and is_part:
-            files.append(file)
+        if extension(file) in files.TABLES and is_part:
+            tables.append(file)
         elif not Path(file).name.upper().startswith(("README", "LICENSE", "_")):
             return []
-    return files
+    return tables
 
 
 def _read_path(path: str, options: ReadOptions, need: Need, label: str | None) -> Iterator[Chunk]:
@@ -110,20 +100,20 @@ def _read_path(path: str, options: ReadOptions, need: Need, label: str | None) -
         return read_folder(path, options, need, label)
     if kind in _WAYS_OUT:
         raise TextBayesError(f"{path}: {kind} files can't be read as data. {_WAYS_OUT[kind]}.")
-    if kind in PARQUET:
+    if kind in files.PARQUET:
         from textbayes.datasets.parquet import read_parquet
 
         return read_parquet(path)
-    if kind in WORKBOOKS:
+    if kind in files.WORKBOOKS:
         from textbayes.datasets.workbooks import read_workbook
 
         return read_workbook(path, options, need)
     if is_document(path) or kind in MAIL:
         return read_files({path: label}, options)
-    if kind in JSON:
+    if kind in files.JSON:
         longest = limits.WHOLE_FILE_BYTES if kind == ".json" else limits.DOCUMENT_BYTES
         return read_records(text_blocks(path, options, longest), name, options)
-    if kind in DELIMITED:
+    if kind in files.DELIMITED:
         return read_delimited(text_blocks(path, options), name, options, need)
     head, blocks = peek(byte_blocks(path))
     if is_mbox(head):

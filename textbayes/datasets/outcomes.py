@@ -1,7 +1,9 @@
-"""What the cells of a label or target column mean."""
+"""Columns of labels and of targets: what their cells mean, and one spelling for each class."""
 
 import re
 import unicodedata
+from collections import Counter
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -11,6 +13,7 @@ import pyarrow.compute as pc
 from textbayes.datasets.arrays import TEXT, as_text, from_numpy, is_blank, spell, string, strings, to_numpy
 from textbayes.datasets.records import Place, Places
 from textbayes.errors import TextBayesError
+from textbayes.labels import merge_labels
 from textbayes.messages import listed, note
 from textbayes.tags import held_labels
 
@@ -88,3 +91,21 @@ def _number(cell: str, place: Place, column: str) -> float:
         f"{place}: {cell[:40]!r} in the column {column!r} is not a plain number. "
         "Write it like 1234.5, without units or thousands separators, or leave the cell empty."
     )
+
+
+def count_labels(labels: pa.Array) -> Counter[str]:
+    """How often each label occurs. The counts of batches add."""
+    return Counter({row["values"]: row["counts"] for row in pc.value_counts(labels.drop_null()).to_pylist()})
+
+
+def rename_labels(labels: pa.Array, names: Mapping[str, str]) -> pa.Array:
+    """`labels` with each replaced by its entry in `names`, as `merge_labels` gives them."""
+    if all(label == name for label, name in names.items()):
+        return labels
+    coded = labels.dictionary_encode()
+    return strings(names.get(label, label) for label in coded.dictionary.to_pylist()).take(coded.indices)
+
+
+def merged_labels(labels: pa.Array) -> pa.Array:
+    """A whole column of labels, with one spelling for each class."""
+    return rename_labels(labels, merge_labels(count_labels(labels)))

@@ -23,8 +23,7 @@ from textbayes.datasets.arrays import (
 )
 from textbayes.datasets.formats import Data, read_sources
 from textbayes.datasets.json_tables import read_json
-from textbayes.datasets.label_columns import merged_labels
-from textbayes.datasets.outcomes import label_texts, parse_targets, present
+from textbayes.datasets.outcomes import label_texts, merged_labels, parse_targets, present
 from textbayes.datasets.records import Batch, Chunk, Need, Places, ReadOptions, Roles, concat_tables
 from textbayes.datasets.roles import MissingColumn, find_roles, name_key, with_repeats
 from textbayes.errors import TextBayesError
