@@ -65,6 +65,11 @@ def test_names_are_made_unique():
     assert unique_names(["a", "", "a", " a (3) ", "a"]) == ["a", "column_2", "a (2)", "a (3)", "a (4)"]
 
 
+def test_later_files_with_the_same_columns_get_no_further_note(save, caplog):
+    read([save(f"{n}.csv", "review,team\na fine car,x\na fine bus,x\n") for n in range(3)], need="label")
+    assert caplog.text.count("using --text review --label team") == 1
+
+
 def test_a_title_and_a_body_are_read_together(save):
     assert read(save("a.csv", TICKETS)).roles.text == ("Subject", "Body")
     assert read(save("a.csv", "name,message\nAnn Lee,my card was lost\n")).roles.text == ("message",)

@@ -129,7 +129,7 @@ def find_roles(table: pa.Table, file: str, options: ReadOptions, need: Need, bes
     role = "target" if need == "target" else "label"
     if answers[role] in text:
         raise TextBayesError(f"{file}: {answers[role]!r} can't be both --text and --{role}. Name two columns.")
-    typed = [*text, answers[role]]
+    told = [*text, answers[role], *((*options.usual.text, options.usual.label) if beside else ())]
 
     def free() -> list[str]:
         return [name for name in names if {name, first_name(name)}.isdisjoint([*text, *answers.values(), group])]
@@ -147,7 +147,7 @@ def find_roles(table: pa.Table, file: str, options: ReadOptions, need: Need, bes
 
     wanted = need != "text" or options.labels == "sought"
     used = [*(("text", name) for name in text), (role, answers[role] if wanted else None)]
-    _note_found([(option, name) for option, name in used if name and name not in typed and len(names) > 1], file)
+    _note_found([(option, name) for option, name in used if name and name not in told and len(names) > 1], file)
     if not any(str(column).isdecimal() for column in options.text_columns):
         text = list(dict.fromkeys(each for name in text for each in with_repeats(names, name)))
     roles = Roles(tuple(text), answers["label"], answers["target"], group, texts_listed=_lists_texts(table, text))
