@@ -1,11 +1,14 @@
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.model_selection import GridSearchCV, KFold, cross_val_predict
 
 import textbayes as tb
 from textbayes.labels import (
     LabelIndex,
-    class_names,
+    check_minus_one,
     class_values,
     encode,
     encode_distinct,
@@ -26,6 +29,11 @@ SAME = [
 APART = [("1.1", "1.10"), ("007", "7"), ("007", "007.0"), ("C", "C++"), ("1e3", "1000"), ("v1", "v1.0"), ("1", "-1")]
 
 
+def corpus(counts):
+    labels = [label for label, count in counts.items() for _ in range(count)]
+    return [f"about{list(counts).index(label)} number{row}" for row, label in enumerate(labels)], labels
+
+
 @pytest.mark.parametrize(("first", "second"), SAME)
 def test_spellings_of_one_label_are_one_class_everywhere(first, second):
     assert label_key(first) == label_key(second)
@@ -35,6 +43,10 @@ def test_spellings_of_one_label_are_one_class_everywhere(first, second):
     model = tb.TextClassifier("multinomial").fit(["red", "blue"] * 2, [first, "other"] * 2)
     test = ["red", "blue"], [second, "other"]
     assert model.score(*test) == tb.evaluate(model, *test).accuracy == 1
+    columns = ["red a", "red b", "blue c", "blue d", "red e"], [first, first, "other", "other", second]
+    for learn in "fit", "partial_fit":
+        assert set(getattr(tb.TextClassifier("multinomial"), learn)(*columns).classes_.tolist()) == {first, "other"}
+    assert set(model.partial_fit(["red"], [second]).classes_.tolist()) == {first, "other"}
 
 
 @pytest.mark.parametrize(("first", "second"), APART)
@@ -70,7 +82,7 @@ def test_a_number_prefers_the_class_that_is_spelled_like_it():
 
 
 def test_labels_from_python_are_not_trimmed():
-    assert class_names({" a": 2, "b": 1}) == {" a": " a", "b": "b"}
+    assert merge_labels({" a": 2, "b": 1}, tidy=False) == {" a": " a", "b": "b"}
 
 
 def test_files_that_pandas_wrote_with_and_without_a_gap_have_the_same_classes(run, tmp_path):
@@ -90,8 +102,10 @@ def test_files_that_pandas_wrote_with_and_without_a_gap_have_the_same_classes(ru
 )  # fmt: skip
 def test_a_doubtful_minus_one_is_refused_unless_it_is_named_as_a_class(counts):
     with pytest.raises(tb.TextBayesError, match=r"give None.*as text"):
-        class_names(counts)
-    assert -1 in class_names(counts, [-1])
+        tb.TextClassifier("multinomial").fit(*corpus(counts))
+    check_minus_one(counts, [-1])
+    model = tb.TextClassifier().partial_fit(*corpus(counts), classes=list(counts))
+    assert -1 in model.classes_.tolist()
 
 
 @pytest.mark.parametrize(
@@ -102,7 +116,7 @@ def test_a_doubtful_minus_one_is_refused_unless_it_is_named_as_a_class(counts):
     ],
 )  # fmt: skip
 def test_minus_one_on_a_scale_is_a_class(counts):
-    assert class_names(counts) == {label: label for label in counts}
+    assert tb.TextClassifier("multinomial").fit(*corpus(counts)).classes_.tolist() == sorted(counts)
 
 
 @pytest.mark.parametrize("mark", [np.nan, -1, pd.NA])
@@ -126,3 +140,50 @@ def test_a_mapping_follows_labels_that_were_numbered_in_sorted_order():
     assert class_values({1: 10, 2: 20, 3: 30}, [0, 1, 2], "prior") == [10, 20, 30]
     with pytest.raises(tb.TextBayesError, match="no value for the class 0"):
         class_values({"b": 2, "c": 3, "a": 1}, [0, 1], "prior")
+
+
+@pytest.mark.parametrize("names", [("b", "a", "c"), (2, 1, 3)])
+def test_cross_val_predict_honours_a_mapping_of_priors(names):
+    texts, labels = corpus(dict.fromkeys(names, 6))
+    prior = dict(zip(names, (0.2, 0.7, 0.1), strict=True))
+    by_name, by_place = (
+        cross_val_predict(tb.TextClassifier("multinomial", class_prior=given), texts, labels, method="predict_proba")
+        for given in (prior, [0.7, 0.2, 0.1])
+    )
+    assert np.array_equal(by_name, by_place)
+
+
+@pytest.mark.parametrize(("mark", "cv"), [(None, KFold(3, shuffle=True, random_state=0)), ("", 3)])
+def test_a_grid_search_takes_unlabelled_documents(mark, cv):
+    texts, labels = corpus({"a": 12, "b": 12})
+    labels[1::4] = [mark] * 6
+    search = GridSearchCV(tb.TextClassifier("multinomial", em="off"), {"alpha": [0.1, 1]}, cv=cv, error_score="raise")
+    assert search.fit(texts, labels).best_score_ == 1
+
+
+def test_every_way_in_from_python_refuses_a_doubtful_minus_one():
+    texts, labels = corpus({-1: 20, 0: 4, 1: 4, 2: 4})
+    model = tb.TextClassifier("multinomial").fit(texts[20:], labels[20:])
+    for call in (
+        tb.TextClassifier().partial_fit,
+        model.partial_fit,
+        model.score,
+        partial(tb.evaluate, model),
+        partial(tb.cross_validate, model),
+        tb.audit,
+        tb.suggest,
+    ):
+        with pytest.raises(tb.TextBayesError, match="give None"):
+            call(texts, labels)
+    with pytest.raises(tb.TextBayesError, match="give None"):
+        tb.TextClassifier(seeds={0: ["about1"], 1: ["about2"]}).fit(texts, [-1] * len(texts))
+
+
+def test_dask_merges_spellings_across_partitions():
+    bag = pytest.importorskip("dask.bag")
+    import dask
+
+    rows = list(zip(*corpus({"Spam": 2, "ham": 4, "spam": 4}), strict=True))
+    with dask.config.set(scheduler="synchronous"):
+        model = tb.TextClassifier("multinomial").fit(bag.from_sequence(rows, npartitions=5))
+    assert model.classes_.tolist() == ["ham", "spam"]

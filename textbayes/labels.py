@@ -111,28 +111,20 @@ def merge_labels(counts: Mapping[Any, int], classes: Iterable[Any] = (), *, tidy
     return names
 
 
-def class_names(counts: Mapping[Any, int], classes: Iterable[Any] = ()) -> dict[Any, Any]:
-    """`merge_labels` for labels from Python, which come back as they were given. A doubtful -1 is refused."""
-    classes = list(classes)
-    check_minus_one(counts, classes)
-    return merge_labels(counts, classes, tidy=False)
-
-
 def check_minus_one(counts: Mapping[Any, int], classes: Iterable[Any] = ()) -> None:
     """Refuse the label -1 where it may be scikit-learn's mark for an unlabelled row.
 
-    It is a class if it is one of the `classes` already, or if the labels are a scale that runs through it: -1 and 1,
-    -2 to 2, or -1, 0 and 1 with -1 in the minority. The text "-1" is a class wherever the other labels are numerals.
+    It is a class if it is one of the `classes` already, if only one class would be left without it, or if the labels
+    are a scale that runs through it: -2 to 2, or -1, 0 and 1 with -1 in the minority. The text "-1" is not looked at.
     """
     if -1 not in counts or LabelIndex(classes).find(-1) is not None:
         return
     others = [label for label in counts if label != -1]
-    if any(isinstance(label, int | float) and (label < 0 or label % 1) for label in others):
+    if len(others) < 2 or any(isinstance(label, int | float) and (label < 0 or label % 1) for label in others):
         return
-    if set(others) <= {0, 1}:
-        outnumbers = counts[-1] >= max(sum(counts[label] for label in others), _FEWEST_TO_OUTNUMBER)
-        if len(others) < 2 or not outnumbers:
-            return
+    outnumbers = counts[-1] >= max(sum(counts[label] for label in others), _FEWEST_TO_OUTNUMBER)
+    if set(others) == {0, 1} and not outnumbers:
+        return
     raise TextBayesError(
         f"The label -1 ({counts[-1]:,} of {sum(counts.values()):,}) may be a class, or scikit-learn's mark for an "
         "unlabelled document. If those documents are unlabelled, give None in its place: "
@@ -223,9 +215,11 @@ def encode_distinct(labels: Any, known: Iterable[Any] = ()) -> tuple[np.ndarray,
     return class_array(found, labels.dtype if keeps_dtype else None), numbers
 
 
-def merge_classes(classes: np.ndarray, numbers: np.ndarray, known: Iterable[Any] = ()) -> tuple[np.ndarray, np.ndarray]:
-    """Apply `class_names` to what `encode` gave. Labels that name a `known` class take its name."""
-    names = class_names(label_counts(classes, numbers), known)
+def merge_classes(classes: np.ndarray, numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Merge the spellings among the labels from Python that `encode` gave, and refuse a doubtful -1."""
+    counts = label_counts(classes, numbers)
+    check_minus_one(counts)
+    names = merge_labels(counts, tidy=False)
     if all(label == name for label, name in names.items()):
         return classes, numbers
     merged, places = encode_distinct([names[label] for label in classes.tolist()])

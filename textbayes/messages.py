@@ -16,12 +16,15 @@ def note(message: str) -> None:
 
 
 @contextmanager
-def without_repeated_notes() -> Iterator[None]:
-    """Give each kind of note only the first time, though its figures may differ, as they do from fold to fold."""
-    sources: set[tuple[str, int]] = set()
+def without_repeated_notes(given: set[tuple[str, int]] | None = None) -> Iterator[None]:
+    """Give each kind of note only the first time, though its figures may differ, as they do from fold to fold.
+
+    A kind is the place in the code that gives it. The set `given` carries the kinds from one use to the next.
+    """
+    sources = set() if given is None else given
 
     def is_new(record: logging.LogRecord) -> bool:
-        source = record.pathname, record.lineno
+        source = record.module, record.lineno
         is_repeat = record.levelno >= logging.WARNING and source in sources
         sources.add(source)
         return not is_repeat

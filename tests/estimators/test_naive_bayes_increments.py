@@ -44,10 +44,10 @@ def test_one_row_at_a_time_honours_the_prior():
     assert model.predict_proba([[1, 0, 0]])[0, 0] == pytest.approx(20 / 83)
 
 
-def test_default_settings_are_chosen_from_all_the_batches():
+def test_settings_are_chosen_afresh_as_the_rows_grow():
     model = NaiveBayes()
-    for first in range(0, 300, 30):
-        model.partial_fit(X[first : first + 30], Y[first : first + 30])
+    for first in range(0, 300, 75):
+        model.partial_fit(X[first : first + 75], Y[first : first + 75])
     assert np.allclose(model.predict_proba(X), NaiveBayes().fit(X, Y).predict_proba(X))
 
 

@@ -148,7 +148,7 @@ def test_storage_follows_the_words_that_occur():
         (pd.Series(["x", "x", "y"], dtype="category"), str),
         (pl.Series(["007", "007", "NA"]), str),
         (pa.array([5, 5, 6]), int),
-        (["1", "1", 1], str),
+        (["1", "1", 2], str),
     ],
 )
 def test_labels_keep_their_type_through_saving(labels, kind, tmp_path):

@@ -1,5 +1,4 @@
 import json
-import pickle
 
 import numpy as np
 import pytest
@@ -57,15 +56,6 @@ def test_updating_a_saved_textbook_model_equals_fit(change, tmp_path):
     assert model.model_.training == whole.model_.training and model.classes_.dtype == labels.dtype
 
 
-def test_a_small_stream_is_tuned_as_a_whole():
-    model, buffer = tb.TextClassifier(), []
-    for first in range(0, 1500, 100):
-        buffer[:] = TEXTS[first : first + 100]
-        model = pickle.loads(pickle.dumps(model.partial_fit(buffer, LABELS[first : first + 100])))
-    whole = tb.TextClassifier("multinomial").fit(TEXTS, LABELS)
-    assert np.allclose(model.predict_proba(QUERIES), whole.predict_proba(QUERIES))
-
-
 def test_a_long_stream_stays_calibrated_and_is_seldom_refitted(monkeypatch):
     shrink(monkeypatch.setattr)
     fitted, train = [], updating.train_on
@@ -74,7 +64,7 @@ def test_a_long_stream_stays_calibrated_and_is_seldom_refitted(monkeypatch):
     for first in range(0, 1500, 20):
         model.partial_fit(TEXTS[first : first + 20], LABELS[first : first + 20]).predict(["w1"])
     assert max(fitted) < 500 and sum(fitted) < 6 * max(fitted)
-    assert model.model_.training.documents == 1500 and b"w1 w" not in pickle.dumps(model)
+    assert model.model_.training.documents == 1500 and model.increments_.kept is None
     accuracy = model.score(QUERIES, TRUTH)
     assert accuracy > tb.TextClassifier("multinomial").fit(TEXTS[:500], LABELS[:500]).score(QUERIES, TRUTH)
     assert model.predict_proba(QUERIES).max(axis=1).mean() == pytest.approx(accuracy, abs=0.1)

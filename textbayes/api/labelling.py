@@ -69,7 +69,9 @@ def suggest(
     (3, 'green tea')
     """
     classifier = None if model is None else open_classifier(model)
-    found = choose_documents(Documents.of(texts, labels), classifier, n)
+    documents = Documents.of(texts, labels)
+    documents = documents.with_target(Classes(*merge_classes(documents.classes, documents.labels)))
+    found = choose_documents(documents, classifier, n)
     index = index_of(texts)
     return Suggestions(found, None if index is None else index.take([each.position for each in found]))
 

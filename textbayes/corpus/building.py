@@ -20,8 +20,7 @@ from textbayes.corpus.survey import CountSurvey, FrequencySurvey, Scanned, merge
 from textbayes.corpus.targets import Classes
 from textbayes.errors import TextBayesError
 from textbayes.learners.examples import Census, Examples, texts_with
-from textbayes.learners.sums import ClassSums
-from textbayes.learners.totals import add_matrices, add_rows, class_sums
+from textbayes.learners.sums import ClassSums, add_matrices, add_rows, class_sums
 from textbayes.messages import progress
 from textbayes.sparse import Rows
 from textbayes.text.vocabulary import Vocabulary

@@ -10,7 +10,7 @@ from textbayes.corpus.documents import Documents
 from textbayes.corpus.reservoir import Reservoir, is_large
 from textbayes.corpus.targets import Classes, unite
 from textbayes.learners.examples import Census
-from textbayes.learners.totals import add_rows
+from textbayes.learners.sums import add_rows
 from textbayes.messages import note
 from textbayes.sparse import Rows
 from textbayes.text.tokens import Tokenizer, Tokens

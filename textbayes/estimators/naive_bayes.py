@@ -1,6 +1,5 @@
 """`NaiveBayes`."""
 
-from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -17,7 +16,7 @@ from textbayes.learners.views import BayesView
 from textbayes.models.networks import as_tan
 from textbayes.models.options import Options
 from textbayes.sparse import Rows
-from textbayes.training.count_model import CountBatch, CountModel, fit_counts, update_counts
+from textbayes.training.count_model import CountBatch, CountLearner, CountModel
 from textbayes.training.increments import Increments
 
 if TYPE_CHECKING:
@@ -50,7 +49,7 @@ class NaiveBayes(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         batch = _batch(self._counts(X, reset=True), y, sample_weight)
-        self.increments_ = Increments(fit_counts(Options(**self.get_params()), [batch]))
+        self.increments_ = Increments.of(CountLearner(Options(**self.get_params())).fit(batch))
         return self
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
@@ -62,13 +61,11 @@ class NaiveBayes(ClassifierMixin, BaseEstimator):
         counts = _rows(check_array(X, accept_sparse="csr", estimator=self))
         increments, options = vars(self).get("increments_") or Increments(), Options(**self.get_params())
         can_grow = np.size(self.alpha) == 1
-        wider = increments.is_empty or (can_grow and counts.width > self.n_features_in_ and self._has_names_of(X))
+        wider = not increments.classes or (can_grow and counts.width > self.n_features_in_ and self._has_names_of(X))
         if not wider:
             validate_data(self, X, reset=False, skip_check_array=True)
         batch = _batch(counts, y, sample_weight, () if classes is None else label_list(classes))
-        increments.add(
-            batch, batch.size, partial(fit_counts, options), partial(update_counts, options), self.class_prior
-        )
+        increments = increments.add(batch, CountLearner(options))
         if wider:
             validate_data(self, X, skip_check_array=True)
         self.increments_ = increments

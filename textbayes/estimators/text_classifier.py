@@ -105,10 +105,11 @@ class TextClassifier(ClassifierMixin, TextEstimator):
 
         `classes` may name classes that are still to come. docs/large-data.md says what is tuned when.
         """
-        documents = Documents.of(X, y, sample_weight, () if classes is None else label_list(classes))
+        declared = [] if classes is None else label_list(classes)
+        documents = Documents.of(X, y, sample_weight, declared)
         increments = vars(self).get("increments_") or Increments()
-        add_documents(increments, documents, Options(**self.get_params()))
-        if not increments.is_empty:
+        increments = add_documents(increments, documents, Options(**self.get_params()), declared)
+        if increments.classes:
             self.increments_ = increments
         return self
 
@@ -118,7 +119,7 @@ class TextClassifier(ClassifierMixin, TextEstimator):
 
     @model_.setter
     def model_(self, model: Classifier) -> None:
-        self.increments_ = Increments(model)
+        self.increments_ = Increments.of(model)
 
     @property
     def document_weights_(self) -> np.ndarray:

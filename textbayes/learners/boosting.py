@@ -19,7 +19,7 @@ from textbayes.errors import TextBayesError
 from textbayes.learners.calibration import softmax
 from textbayes.learners.examples import Examples
 from textbayes.learners.naive_bayes import Bayes
-from textbayes.learners.sums import Counter
+from textbayes.learners.sums import CellIndex
 from textbayes.learners.weights import WeightTable
 from textbayes.messages import progress
 from textbayes.priors import posterior_mean
@@ -83,13 +83,13 @@ def check_size(examples: int, classes: int) -> None:
 def counts_learner(examples: Examples, weighting: Weighting, bayes: Bayes) -> Learner:
     """`bayes`, refitted with the same smoothing. A document's copies are left out with it."""
     documents = examples.left_out(weighting, np.arange(len(examples.labels)))
-    counter, removed = Counter(examples.counts, examples.labels, examples.n_classes), documents.removed
+    cell_index, removed = CellIndex(examples.counts, examples.labels, examples.n_classes), documents.removed
     text = np.unique(examples.holdout.families, return_inverse=True)[1] * examples.n_classes
     groups, group = np.unique(text + examples.labels, return_inverse=True)
     places = np.searchsorted(groups, removed.spread(text) + removed.indices)
 
     def learn(weights: np.ndarray) -> tuple[WeightTable, np.ndarray]:
-        member = replace(bayes, sums=counter.sums(documents.values, weights))
+        member = replace(bayes, sums=cell_index.sums(documents.values, weights))
         left_out = documents._replace(removed=removed.with_values(np.bincount(group, weights)[places]))
         return member.table, member.left_out(left_out)
 
@@ -99,10 +99,10 @@ def counts_learner(examples: Examples, weighting: Weighting, bayes: Bayes) -> Le
 def states_learner(examples: Examples, sizes: np.ndarray, alpha: float) -> Learner:
     """Naive Bayes for categorical columns, whose `sizes` states lie side by side in `examples`."""
     rows, starts = examples.counts, bounds_of(sizes)
-    counter, own = Counter(rows, examples.labels, examples.n_classes), (rows.indices, rows.spread(examples.labels))
+    cell_index, own = CellIndex(rows, examples.labels, examples.n_classes), (rows.indices, rows.spread(examples.labels))
 
     def learn(weights: np.ndarray) -> tuple[WeightTable, np.ndarray]:
-        counts = counter.sums(rows, weights).cells.dense()
+        counts = cell_index.sums(rows, weights).cells.dense()
         theta = np.hstack([posterior_mean(part, alpha) for part in np.split(counts.T, starts[1:-1], axis=1)]).T
         member, mine = WeightTable.from_dense(np.log(theta)), rows.spread(weights)
         totals = np.add.reduceat(counts, starts[:-1]).repeat(sizes, axis=0)

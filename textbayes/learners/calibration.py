@@ -11,6 +11,7 @@ import numpy as np
 
 from textbayes.compiled import kernel
 from textbayes.errors import TextBayesError, choose
+from textbayes.labels import class_values
 from textbayes.learners.holdout import Holdout
 from textbayes.validation import require, require_array
 
@@ -88,9 +89,7 @@ def class_prior(given: Any, classes: Sequence[Any], sizes: np.ndarray) -> np.nda
     if isinstance(given, str):
         given = choose({"uniform": np.ones(len(classes))}, given, "class prior")
     elif hasattr(given, "keys"):
-        if missing := [label for label in classes if label not in given]:
-            raise TextBayesError(f"class_prior has no value for the class {missing[0]!r}.")
-        given = [given[label] for label in classes]
+        given = class_values(given, list(classes), "class_prior")
     prior = np.asarray(given, float)
     if prior.shape != (len(classes),) or not (np.isfinite(prior).all() and prior.min() >= 0 and prior.any()):
         raise TextBayesError(f"class_prior needs a share of 0 or more for each of the {len(classes)} classes.")

@@ -9,8 +9,7 @@ import numpy as np
 
 from textbayes.learners.holdout import Holdout
 from textbayes.learners.naive_bayes import LeftOut
-from textbayes.learners.sums import ClassSums, Counter
-from textbayes.learners.totals import add_rows
+from textbayes.learners.sums import CellIndex, ClassSums, add_rows
 from textbayes.sparse import Rows
 from textbayes.text.weighting import Weighting
 
@@ -156,7 +155,7 @@ class Examples:
             if self.totals:
                 self._sums[weighting] = self.totals.sums(weighting)
             else:
-                self._sums[weighting] = self._counter.sums(weighting.apply(self.counts), self.weights)
+                self._sums[weighting] = self._cell_index.sums(weighting.apply(self.counts), self.weights)
         return self._sums[weighting]
 
     def reduce(self, function: Callable[["Examples"], R], merge: Callable[[list[R]], R]) -> R:
@@ -176,8 +175,8 @@ class Examples:
         return replace(weighting, scale=weighting.scale * self.stable).apply(counts)
 
     @cached_property
-    def _counter(self) -> Counter:
-        return Counter(self.counts, self.labels, self.n_classes)
+    def _cell_index(self) -> CellIndex:
+        return CellIndex(self.counts, self.labels, self.n_classes)
 
 
 def texts_with(counts: Rows, fingerprints: np.ndarray) -> np.ndarray:

@@ -47,11 +47,11 @@ class Familiarity:
     def fit(corpus: "Corpus") -> "Familiarity | None":
         """From a corpus that has all its words. None where it has too few texts to say what is usual."""
         examples = corpus.words
-        nodes = np.flatnonzero(corpus.vocabulary.used[: len(corpus.vocabulary.words)])  # Words are the first columns.
-        common = np.argsort(-examples.frequencies[: len(nodes)], kind="stable")[:_MOST_WORDS]
-        is_word = np.arange(examples.counts.width) < len(nodes)
+        words = corpus.vocabulary.single_words()
+        common = np.argsort(-examples.frequencies[: len(words)], kind="stable")[:_MOST_WORDS]
+        is_word = np.arange(examples.counts.width) < len(words)
         if corpus.vocabulary.tokenizer.punctuation:
-            names = corpus.vocabulary.words.take(nodes[common]).strings()
+            names = words.take(common).strings()
             is_word[common] = np.diff(Tokenizer(html=False).scan(names).bounds) > 0
             common = common[is_word[common]]
         if not len(common):
@@ -72,7 +72,7 @@ class Familiarity:
         means = np.bincount(labels, own, examples.n_classes) / np.bincount(labels, None, examples.n_classes).clip(1)
         class_factors = np.where(examples.sizes > 0, means / (mean or 1), 1).clip(max=1)
         gains = np.log1p(frequencies / frequencies[-1]).astype(np.float32).astype(float)
-        return Familiarity(corpus.vocabulary.words.take(nodes[common]), gains, class_factors, mean, between, within)
+        return Familiarity(words.take(common), gains, class_factors, mean, between, within)
 
     def is_strange(self, tokens: Tokens, classes: np.ndarray) -> np.ndarray:
         """Whether each text is strange even for its likeliest class."""

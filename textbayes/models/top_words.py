@@ -33,11 +33,12 @@ def top_words(model: Classifier, count: int) -> list[list[Term]]:
 
 def _alone(vocabulary: Vocabulary) -> Rows:
     """A row for each word, with its pieces, and then one for each phrase: the order of their columns."""
-    ids = np.flatnonzero(vocabulary.used[: len(vocabulary.words)]).astype(np.int32)
-    words = Tokens(vocabulary.words, ids, np.full(len(ids), LETTER, np.uint8), np.arange(len(ids) + 1))
+    words = vocabulary.single_words()
+    ids = np.arange(len(words), dtype=np.int32)
+    tokens = Tokens(words, ids, np.full(len(ids), LETTER, np.uint8), np.arange(len(ids) + 1))
     phrases = np.flatnonzero(vocabulary.lengths() > 1).astype(np.int32)
     rows = Rows(np.arange(len(phrases) + 1), phrases, np.ones(len(phrases)), len(vocabulary))
-    return Rows.stack([vocabulary.tally(words), rows])
+    return Rows.stack([vocabulary.tally(tokens), rows])
 
 
 def _margins(model: Classifier, rows: Rows) -> tuple[np.ndarray, np.ndarray]:

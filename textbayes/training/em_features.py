@@ -11,7 +11,6 @@ from textbayes.learners.em.settings import DEFAULTS, EMSettings
 from textbayes.sparse import Rows
 from textbayes.text.stop_words import stop_list
 from textbayes.text.tokens import scan
-from textbayes.text.vocabulary import Vocabulary
 from textbayes.text.weighting import Weighting
 
 MOST_WEIGHTS = 4_000_000
@@ -51,7 +50,7 @@ class EMFeatures:
         columns = _useful_columns(corpus, guided, settings)
         idf = corpus.words.weighting("tfidf").scale[columns]  # type: ignore[index]
         kinds = corpus.vocabulary.lengths()[columns].clip(max=2)  # Pieces, words and pairs.
-        functional = _has_function_word(corpus.vocabulary)[columns]
+        functional = corpus.vocabulary.has_any(scan(stop_list("english")).words)[columns]
         wording = idf * np.take(settings.wording_scales, kinds) * np.where(functional, settings.function_word_scale, 1)
         subject = (idf / idf.mean()) ** settings.rarity_power * np.take(settings.subject_scales, kinds) * ~functional
         weighting = Weighting("tfidf", wording.astype(np.float32).astype(float))
@@ -78,12 +77,3 @@ def _useful_columns(corpus: Corpus, guided: np.ndarray, settings: EMSettings) ->
     if len(columns) > most:
         columns = np.sort(columns[np.argsort(-frequencies[columns], kind="stable")[:most]])
     return columns
-
-
-def _has_function_word(vocabulary: Vocabulary) -> np.ndarray:
-    """For each column: whether it is an English function word, or an n-gram that begins or ends with one."""
-    words = scan(stop_list("english")).words.find(vocabulary.words) >= 0
-    nodes = np.r_[words, np.zeros(len(vocabulary.used) - len(words), bool)]
-    heads, tails = np.divmod(vocabulary.grams, 1 << 32)
-    nodes[len(words) : len(words) + len(heads)] = nodes[heads] | nodes[tails]
-    return nodes[vocabulary.used]

@@ -11,10 +11,9 @@ from textbayes.corpus.documents import gathered
 from textbayes.corpus.executors import LocalBatches
 from textbayes.corpus.reservoir import is_large, sample_of
 from textbayes.corpus.sources import Reader, Source, numbered_documents
-from textbayes.datasets.arrays import spell
 from textbayes.datasets.records import ReadOptions, Roles
 from textbayes.errors import TextBayesError
-from textbayes.labels import encode_distinct, merge_labels
+from textbayes.labels import merge_labels
 from textbayes.messages import note, progress
 from textbayes.models.classifier import Classifier
 from textbayes.models.options import Options, Settings
@@ -65,17 +64,16 @@ def train_regressor_on_files(data: Sequence[str], reading: ReadOptions, options:
 
 def update_on_files(model: Classifier, data: Sequence[str], reading: ReadOptions) -> Classifier:
     """`model` with the labelled documents of `data`, added a sample's worth at a time."""
-    from textbayes.training.update import check_updatable, labelled, update
+    from textbayes.training.increments import note_new_classes
+    from textbayes.training.update import check_updatable, labelled, update, with_names
 
     check_updatable(model)
     before = model
     for batch in gathered(Reader([Source(data, reading, "label")]).read(), is_large):
-        own = {str(spell(label)): label for label in model.labels}
-        names = merge_labels(batch.target.counts(), own)
-        classes, numbers = encode_distinct([own.get(name, name) for name in names.values()])
-        target = batch.target.renamed(classes, dict(zip(names, numbers.tolist(), strict=True)))
-        if len(documents := labelled(batch.with_target(target))):
+        documents = labelled(with_names(batch, merge_labels(batch.target.counts(), model.labels)))
+        if len(documents):
             model = update(model, documents)
+    note_new_classes([label for label in model.labels if label not in before.labels], model.settings.restored())
     if model is before:
         raise TextBayesError("No document has a label, so there is nothing to add.")
     return model

@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from textbayes.corpus.building import Naming, build_corpus, named
+from textbayes.corpus.building import Naming, build_corpus
 from textbayes.corpus.corpus import Corpus, whole_corpus
 from textbayes.corpus.documents import Documents
 from textbayes.corpus.executors import Batches
 from textbayes.corpus.features import WORDS, WordFeaturizer
 from textbayes.corpus.targets import Classes
 from textbayes.errors import TextBayesError
-from textbayes.labels import encode_distinct, respelled
+from textbayes.labels import check_minus_one, encode_distinct, merge_labels, respelled
 from textbayes.learners.calibration import softmax
 from textbayes.learners.views import LinearView, View, WeightedView
 from textbayes.messages import listed, note
@@ -48,17 +48,15 @@ class Trained(NamedTuple):
 def train(texts: Any, labels: Any, options: Options, weights: Any = None) -> Trained:
     """Fit a classifier to a user's columns, in memory or on Dask. `labels` may be None where there are seed words."""
     plan = plan_for(options)
-    naming = partial(_as_given, plan)
     if is_dask(texts):
         from textbayes.corpus.distributed import column_partitions
 
-        return train_on(column_partitions(texts, labels, weights), plan, naming)
+        return train_on(column_partitions(texts, labels, weights), plan, partial(_as_given, plan))
     texts = strings.as_texts(texts)
     if not len(texts):
         raise TextBayesError("There are no documents to learn from.")
     documents = Documents.of(texts, labels, weights)
-    if plan.seeds:
-        documents = named(documents, naming)
+    documents = _named_as_given(documents, plan)
     check_classes(documents.classes)
     if plan.method.weighs_documents:
         return _with_document_weights(learn(whole_corpus(documents, plan.features), plan), len(texts))
@@ -116,7 +114,22 @@ def _with_document_weights(trained: Trained, count: int) -> Trained:
 
 
 def _as_given(plan: Plan, counts: dict[Any, int]) -> tuple[np.ndarray, dict[Any, int]]:
-    return class_numbers({label: label for label in counts}, plan)
+    return class_numbers(_class_names(counts, plan), plan)
+
+
+def _named_as_given(documents: Documents[Classes], plan: Plan) -> Documents[Classes]:
+    """Where no label changes and no class is added, the classes keep the dtype of the user's array."""
+    names = _class_names(documents.target.counts(), plan)
+    if not plan.seeds and all(label == name for label, name in names.items()):
+        return documents
+    return documents.with_target(documents.target.renamed(*class_numbers(names, plan)))
+
+
+def _class_names(counts: dict[Any, int], plan: Plan) -> dict[Any, Any]:
+    """The class of each label from Python. Seeds take the spelling of the labels, which come back as given."""
+    seeded = respelled(plan.seeds, list(counts))
+    check_minus_one(dict.fromkeys(seeded, 0) | counts, seeded)
+    return merge_labels(counts, tidy=False)
 
 
 def _unchanged(classes: np.ndarray, counts: dict[Any, int]) -> tuple[np.ndarray, dict[Any, int]]:

@@ -1,8 +1,7 @@
 """Adding labelled documents to a fitted model whose counts are still there to add to."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,15 +10,15 @@ from textbayes.corpus.documents import Documents
 from textbayes.corpus.features import WORDS, WordFeaturizer
 from textbayes.corpus.targets import unite
 from textbayes.errors import TextBayesError
+from textbayes.labels import check_minus_one, encode_distinct, merge_labels
 from textbayes.learners.calibration import Calibration, is_possible, log_proportions
 from textbayes.learners.examples import Examples, texts_with
-from textbayes.learners.totals import placed
+from textbayes.learners.sums import ClassSums, placed
 from textbayes.learners.views import BayesView
 from textbayes.messages import counted, listed, note
 from textbayes.models.classifier import Classifier
 from textbayes.models.head import ClassHead
 from textbayes.models.options import Options, is_auto
-from textbayes.text.pruning import frequent
 from textbayes.text.vocabulary import Vocabulary
 from textbayes.text.weighting import Weighting
 from textbayes.training.increments import Increments
@@ -50,23 +49,57 @@ def _needs_retraining(method: str) -> TextBayesError:
     )
 
 
-def add_documents(increments: Increments, documents: Documents, options: Options) -> None:
-    """`partial_fit` of texts. The method "auto" can't grow, so "multinomial" stands in for it."""
-    if increments.last is not None:
-        check_updatable(increments.last)
-        options = replace(options, class_prior=increments.last.settings.restored().class_prior)
-    options = replace(options, method="multinomial") if options.method == "auto" else options
+@dataclass(frozen=True)
+class TextLearner:
+    """The `Learner` of `TextClassifier.partial_fit`."""
+
+    options: Options
+
+    def fit(self, batch: Documents) -> Classifier:
+        return train_on(batch, plan_for(self.options)).model
+
+    def update(self, model: Classifier, batch: Documents) -> Classifier:
+        return update(model, batch)
+
+    def concat(self, batches: Sequence[Documents]) -> Documents:
+        return Documents.concat(batches)
+
+    def sums(self, model: Classifier) -> ClassSums:
+        return check_updatable(model).bayes.sums
+
+
+def add_documents(increments: Increments, documents: Documents, options: Options, declared: list[Any]) -> Increments:
+    """Do `partial_fit` of texts, whose `declared` classes the user has named. "auto" means "multinomial" here."""
+    if increments.base is not None:
+        check_updatable(increments.base)
+        options = replace(options, class_prior=increments.base.settings.restored().class_prior)
+    if options.method == "auto":
+        options = replace(options, method="multinomial")
     if options.method not in COUNTING_METHODS or options.seeds:
         raise TextBayesError(f"partial_fit takes no seeds, and only the methods {listed(COUNTING_METHODS)}. Use fit.")
     if np.size(options.alpha) > 1:
         raise TextBayesError("alpha has a number for each feature, so partial_fit can add no words. Use fit.")
-    options.tokenizer(ngrams=1)
-    if len(documents := labelled(documents)):
-        increments.add(documents, documents.size, partial(_fit, options), _update, options.class_prior)
+    counts = documents.target.counts()
+    if not increments.seen.issuperset(counts):
+        # A -1 that came in the first rows was not yet doubtful, but one that training accepted is a class.
+        accepted = increments.classes if increments.kept is None else ()
+        check_minus_one(dict.fromkeys(increments.classes, 0) | counts, [*accepted, *declared])
+        names = merge_labels(counts, [*increments.classes, *declared], tidy=False)
+        documents = with_names(documents, names)
+    documents = labelled(documents)
+    return increments.add(documents, TextLearner(options)) if len(documents) else increments
+
+
+def with_names(documents: Documents, names: dict[Any, Any]) -> Documents:
+    """Return the documents with each label replaced by its entry in `names`."""
+    if all(label == name for label, name in names.items()):
+        return documents
+    classes, numbers = encode_distinct(list(names.values()))
+    return documents.with_target(documents.target.renamed(classes, dict(zip(names, numbers.tolist(), strict=True))))
 
 
 def labelled(documents: Documents) -> Documents:
-    """A copy of those that have a label."""
+    """Return a copy of the documents that have a label."""
     rows = np.flatnonzero(documents.labels >= 0)
     if len(rows) < len(documents):
         passed = counted(len(documents) - len(rows), "document")
@@ -75,19 +108,22 @@ def labelled(documents: Documents) -> Documents:
 
 
 def update(model: Classifier, documents: Documents) -> Classifier:
-    """`model` with these labelled documents, and their new words and classes. What it chose in training stays."""
+    """Return `model` with these labelled documents, and their new words and classes. What training chose stays."""
     view, plan = check_updatable(model), plan_for(model.settings.restored())
     classes, (old_classes, new_classes) = unite([model.classes, documents.classes])
     own, counts, fingerprints = Vocabulary.learn(documents.texts, model.vocabulary.tokenizer)
+
     # Features that the model knows are counted even where they are too rare here to join it.
     everything, (known, found) = Vocabulary.union([model.vocabulary, own])
     kept = np.zeros(len(everything), bool)
     kept[known] = True
-    kept[found[_joining(model, own, texts_with(counts, fingerprints), kept[found], len(documents), plan)]] = True
+    new_frequencies = texts_with(counts, fingerprints) * ~kept[found]
+    kept[found[_admitted(own, new_frequencies, len(documents), model.vocabulary, plan)]] = True
     places = np.where(kept, np.cumsum(kept) - 1, -1).astype(np.int32)
-    vocabulary, labels = everything.select(kept), new_classes.take(documents.labels)
+    vocabulary = everything if kept.all() else everything.select(kept)
     counts = counts.renumber(places.take(found), len(vocabulary))
 
+    labels = new_classes.take(documents.labels)
     examples = Examples.of(counts, labels, documents.weights, len(classes), fingerprints)
     grown = added(view, examples, places.take(known), old_classes[:-1])
     calibration, prior = moved(model.head.calibration, view, grown, classes, old_classes[:-1], plan)
@@ -134,29 +170,20 @@ def moved(
         return plan.uncalibrated(prior), prior
     sizes = old.bayes.sums.sizes
     before = log_proportions(sizes if options.class_prior is None else np.exp(prior[places]))
-    learned, trained = np.zeros(len(classes)), (sizes > 0) & is_possible(before)
+    trained = (sizes > 0) & is_possible(before)
+    learned = np.zeros(len(classes))
     learned[places[trained]] = (calibration.bias - before)[trained]
-    if len(new_classes := np.setdiff1d(np.flatnonzero(new.bayes.sums.sizes), places[sizes > 0])):
-        names = listed(map(repr, classes[new_classes].tolist()))
-        note(f"The probabilities were calibrated before there was {names}. Train on all the data to renew them.")
     return replace(calibration, bias=prior + learned), prior
 
 
-def _fit(options: Options, batches: Sequence[Documents]) -> Classifier:
-    return train_on(Documents.concat(batches), plan_for(options)).model
-
-
-def _update(model: Classifier, batches: Sequence[Documents]) -> Classifier:
-    return update(model, Documents.concat(batches))
-
-
-def _joining(
-    model: Classifier, own: Vocabulary, different: np.ndarray, known: np.ndarray, documents: int, plan: Plan
-) -> np.ndarray:
-    """Which of the new documents' features, each in `different` texts, join the model."""
-    options = plan.options
-    allowed = (different >= plan.features.words.fewest_texts(own)) & ~known
-    if is_auto(options.ngrams):
-        allowed &= own.lengths() <= model.vocabulary.lengths().max()
-    room: Any = options.max_features and options.max_features - len(model.vocabulary)
-    return np.zeros(len(own), bool) if room == 0 else frequent(different * allowed, documents, options.min_df, room)
+def _admitted(own: Vocabulary, frequencies: np.ndarray, texts: int, known: Vocabulary, plan: Plan) -> np.ndarray:
+    """A mask of the features of a batch that join the `known` ones, by the rules that pruned those in training."""
+    rules = plan.features.words
+    if rules.max_features is not None:
+        room = rules.max_features - len(known)
+        if room <= 0:
+            return np.zeros(len(own), bool)
+        rules = replace(rules, max_features=room)
+    if is_auto(plan.options.ngrams):  # Training may have chosen shorter n-grams than the tokenizer cuts.
+        frequencies = frequencies * (own.lengths() <= known.lengths().max())
+    return rules.kept(own, frequencies, texts)

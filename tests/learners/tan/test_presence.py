@@ -6,7 +6,7 @@ import pytest
 from sklearn.feature_selection import mutual_info_classif
 
 from textbayes.learners.examples import Examples
-from textbayes.learners.sums import Counter
+from textbayes.learners.sums import CellIndex
 from textbayes.learners.tan.presence import fit_presence, most_informative
 from textbayes.learners.tan.tree import Settings
 from textbayes.sparse import Rows
@@ -51,7 +51,7 @@ def test_batches_counted_apart_give_the_same_model(model, settings):
 
 
 def test_the_most_informative_features_are_those_that_scikit_learn_ranks_first():
-    sums = Counter(Rows.of(PRESENT), LABELS, 3).sums(Rows.of(PRESENT), np.ones(90))
+    sums = CellIndex(Rows.of(PRESENT), LABELS, 3).sums(Rows.of(PRESENT), np.ones(90))
     information = mutual_info_classif(PRESENT, LABELS, discrete_features=True)
     assert most_informative(sums, 5).tolist() == sorted(np.argsort(-information)[:5])
 

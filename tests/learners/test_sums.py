@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from textbayes.learners.totals import add_matrices, add_rows, class_sums, placed
+from textbayes.learners.sums import add_matrices, add_rows, class_sums, placed
 from textbayes.sparse import Rows
 
 
