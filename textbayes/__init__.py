@@ -42,6 +42,13 @@ if TYPE_CHECKING:
     from textbayes.estimators.text_regressor import TextRegressor as TextRegressor
     from textbayes.estimators.vectorizer import TextVectorizer as TextVectorizer
     from textbayes.learners.tan.tree import Arc as Arc
+    from textbayes.models.answers import Answer as Answer
+    from textbayes.models.answers import Answers as Answers
+    from textbayes.models.explanation import Explanation as Explanation
+    from textbayes.models.explanation import Explanations as Explanations
+    from textbayes.models.reasons import Term as Term
+    from textbayes.models.regressor import RegressionExplanation as RegressionExplanation
+    from textbayes.models.regressor import RegressionExplanations as RegressionExplanations
     from textbayes.network import BayesianNetwork as BayesianNetwork
     from textbayes.network.decisions import Decision as Decision
     from textbayes.network.most_probable import JointExplanation as JointExplanation
@@ -58,6 +65,8 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 _HOMES = {
+    "Answer": "models.answers",
+    "Answers": "models.answers",
     "Arc": "learners.tan.tree",
     "Audit": "analysis.audit",
     "BatchMarginals": "network.posteriors",
@@ -71,6 +80,8 @@ _HOMES = {
     "Dirichlet": "priors",
     "DocumentTable": "api.outputs",
     "Evaluation": "analysis.metrics",
+    "Explanation": "models.explanation",
+    "Explanations": "models.explanation",
     "GibbsEstimate": "network.posteriors",
     "Inspection": "analysis.inspection",
     "JointDistribution": "network.posteriors",
@@ -82,9 +93,12 @@ _HOMES = {
     "NLTKClassifier": "estimators.nltk_classifier",
     "NaiveBayes": "estimators.naive_bayes",
     "RegressionEvaluation": "analysis.regression_metrics",
+    "RegressionExplanation": "models.regressor",
+    "RegressionExplanations": "models.regressor",
     "Suggestion": "analysis.suggest",
     "Suggestions": "analysis.suggest",
     "TANClassifier": "estimators.tan_classifier",
+    "Term": "models.reasons",
     "TextBayesError": "errors",
     "TextClassifier": "estimators.text_classifier",
     "TextRegressor": "estimators.text_regressor",

@@ -50,8 +50,8 @@ class Result:
         return f"{type(self).__name__}({', '.join(parts)})"
 
     def _repr_html_(self) -> str:
-        headline = self._headline()
-        return html_table(type(self).__name__, {"": list(headline), "value": list(headline.values())})
+        cells = self._cells()
+        return html_table(type(self).__name__, {"": list(cells), "value": list(cells.values())})
 
     def _contents(self) -> Mapping[str, Any]:
         """What `to_dict` converts."""
@@ -60,6 +60,10 @@ class Result:
     def _headline(self) -> Mapping[str, Any]:
         """The few values that `repr` shows."""
         return self._contents()
+
+    def _cells(self) -> Mapping[str, Any]:
+        """The values that a notebook shows, which are also its row in the table of a `ResultList`."""
+        return self._headline()
 
 
 class TableResult(Result):
@@ -143,7 +147,7 @@ class ResultList(TableResult, list[T]):
 
     def _row(self, item: T) -> Mapping[str, Any]:
         """One item's cells."""
-        return fields_of(item)
+        return item._cells() if isinstance(item, Result) else fields_of(item)
 
     def _row_labels(self) -> "pd.Index | None":
         if self._index is None:

@@ -1,3 +1,4 @@
+import io
 import pickle
 import tracemalloc
 
@@ -13,7 +14,7 @@ from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
 
 import textbayes as tb
-from tests.tickets import TEXTBOOK
+from tests.tickets import TEXTBOOK, fitted, tickets
 
 B = ["red red blue", "red", "blue green"], ["A", "A", "Z"]
 METHODS = ["auto", "multinomial", "complement", "bernoulli"]
@@ -300,3 +301,22 @@ def test_two_classes_with_the_same_seeds_are_refused():
         tb.TextClassifier(seeds={"A": ["red"], "Z": ["Red!"]}).fit(B[0])
     shared = tb.TextClassifier(seeds={"A": ["red", "blue"], "Z": ["green", "blue"]}).fit(B[0])
     assert shared.predict(["red", "green"]).tolist() == ["A", "Z"]
+
+
+def test_a_chosen_class_is_explained_against_the_likeliest_other():
+    model, texts = fitted(), tickets("test")[0]
+    logs, billing = model.predict_log_proba(texts), model.classes_.tolist().index("billing")
+    for found, row in zip(model.explain(texts, label="Billing"), logs, strict=True):
+        assert found.label == "billing" != found.rival
+        assert found.score == pytest.approx(row[billing] - np.delete(row, billing).max())
+        amounts = [term.amount for term in found.words_for + found.words_against]
+        assert found.baseline + sum(amounts) + found.rest == pytest.approx(found.score)
+    with pytest.raises(tb.TextBayesError, match=r"no class 'gifts'\. It has 'account'"):
+        model.explain(texts, label="gifts")
+
+
+def test_a_model_is_saved_to_and_loaded_from_a_file_object():
+    texts, labels = tickets("test")
+    for model in fitted(), tb.TextRegressor().fit(texts, list(map(len, labels))):
+        model.save(file := io.BytesIO())
+        assert tb.load(io.BytesIO(file.getvalue())).predict(texts).tolist() == model.predict(texts).tolist()

@@ -51,3 +51,24 @@ def test_parts_give_the_same_answers_as_the_whole(monkeypatch):
 
 def test_no_texts_give_no_answers():
     assert fitted().classify([], min_precision=0.5) == fitted().explain([]) == []
+
+
+def test_top_lists_the_likeliest_classes_beside_the_same_answers():
+    model, texts = fitted(), tickets("test")[0]
+    found, probabilities = model.classify(texts, top=3), model.predict_proba(texts)
+    assert found == model.classify(texts) == [tuple(answer) for answer in found]
+    for answer, row in zip(found, probabilities, strict=True):
+        assert answer.top == [(model.classes_[c], row[c]) for c in np.argsort(-row, kind="stable")[:3]]
+    assert found.to_dict()["answers"][0]["label_3"] == found.to_frame()["label_3"][0] == found[0].top[2][0]
+    assert len(model.classify(texts, top=99)[0].top) == 5
+    with pytest.raises(tb.TextBayesError, match="top must be"):
+        model.classify(texts, top=0)
+
+
+def test_a_loop_of_calls_gives_the_note_on_thin_evidence_once(caplog):
+    model = tb.TextClassifier("multinomial").fit(*tickets("test"))
+    for text in tickets("test")[0][:3]:
+        model.classify([text], min_precision=0.99)
+    assert caplog.text.count("too thin") == 1
+    model.fit(*tickets("train")).classify(["late"], min_precision=0.99)
+    assert caplog.text.count("too thin") == 2

@@ -106,7 +106,6 @@ class ClassScorer(Scorer):
         self.min_precision = min_precision
         self.expected = expected
         self.counts = Counts()
-        self.thresholds: tuple[Classifier, np.ndarray] | None = None
 
     def result(self, index: "pd.Index | None" = None, *, folds: bool = False) -> Evaluation:
         if not self.counts.cells:
@@ -146,9 +145,8 @@ class ClassScorer(Scorer):
         if isinstance(model, GivenProbabilities):
             flags = np.full(len(texts), Flag.NONE)
             return model.probabilities.argmax(axis=1), model.probabilities.max(axis=1), flags
-        if self.min_precision is not None and (self.thresholds is None or self.thresholds[0] is not model):
-            self.thresholds = model, thresholds(model, self.min_precision)
-        found = answer(model, texts, thresholds=self.thresholds[1] if self.thresholds else None)
+        least = None if self.min_precision is None else thresholds(model, self.min_precision)
+        found = answer(model, texts, thresholds=least)
         return found.classes[:, 0], found.probabilities[:, 0], found.flags
 
     def _class_numbers(self, labels: list) -> np.ndarray:

@@ -1,27 +1,31 @@
-"""`TextClassifier`."""
+"""The scikit-learn estimator that classifies raw text."""
 
-import os
-from typing import TYPE_CHECKING, Any, Self
+from collections.abc import Hashable, Iterable
+from typing import TYPE_CHECKING, Any, BinaryIO, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin
 
 from textbayes.corpus.documents import Documents
 from textbayes.corpus.features import WORDS
-from textbayes.errors import TextBayesError
+from textbayes.errors import TextBayesError, whole_number
 from textbayes.estimators.base import TextEstimator
-from textbayes.labels import class_numbers_in, label_list
+from textbayes.files import PathLike
+from textbayes.labels import LabelIndex, class_numbers_in, label_list
 from textbayes.learners.tan.tree import Arc
+from textbayes.messages import listed
 from textbayes.models import model_file
 from textbayes.models.abstention import thresholds
-from textbayes.models.answers import Answer, answer_list
+from textbayes.models.answers import Answers, answer_list
 from textbayes.models.classifier import Classifier
-from textbayes.models.explanation import Explanation, explain
+from textbayes.models.explanation import Explanations, explain
 from textbayes.models.head import PlainLabel
 from textbayes.models.networks import as_network, as_tan
 from textbayes.models.options import Options
 from textbayes.models.reasons import SHOWN, Term
 from textbayes.models.top_words import top_words
+from textbayes.results import index_of
 from textbayes.training.increments import Increments
 from textbayes.training.train import is_dask, train
 from textbayes.training.update import add_documents
@@ -31,23 +35,70 @@ if TYPE_CHECKING:
 
 
 class TextClassifier(ClassifierMixin, TextEstimator):
-    """Raw text to calibrated class probabilities.
+    """Classify raw text, with calibrated probabilities and readable reasons.
+
+    It tunes itself on held-out scores, and learns from unlabelled documents too.
 
     Parameters
     ----------
-    method : "auto" (a blend), "multinomial", "complement", "bernoulli", "tan", "tan-forest" or "boosted".
-    alpha : the pseudo-count: a number, "uniform" (1), "jeffreys" (1/2), or "auto" to choose it by leave-one-out.
-    weighting : "counts", "binary", "tfidf", or "auto" to choose it by leave-one-out.
-    ngrams, char_ngrams, punctuation : as in `TextVectorizer`, or "auto" to leave them to the method.
-    stop_words, stem, html, min_df, max_features : as in `TextVectorizer`.
-    class_prior : the classes' shares among future documents: a mapping, a list in the order of `classes_`, or
-        "uniform". By default they are those of the training documents.
-    calibrate : whether to fit the probabilities to held-out scores.
-    seeds : a mapping from each class to words or phrases that mark it. With seeds, labels are optional.
-    em : how unlabelled documents are learned from. "guarded" checks itself against the labels alone; "basic" and
-        "lambda" are the EM of Nigam et al. (2000); "off" ignores them. "auto" is "guarded" if there are enough.
-    em_weight, em_components, em_rounds : for the published EM: the weight of an unlabelled document ("lambda" chooses
-        it by leave-one-out unless it is given), the mixture components a class, and the most rounds.
+    method : {"auto", "multinomial", "complement", "bernoulli", "tan", "tan-forest", "boosted"}, default="auto"
+        The kind of model. "auto" is a blend of naive Bayes and linear margin classifiers.
+    alpha : float, "uniform", "jeffreys" or "auto", default="auto"
+        The pseudo-count. "uniform" is 1 and "jeffreys" is 1/2, and "auto" chooses by leave-one-out.
+    weighting : {"auto", "counts", "binary", "tfidf"}, default="auto"
+        How a feature's count is weighted. "auto" chooses by leave-one-out.
+    ngrams : int or "auto", default="auto"
+        The most words in a feature, up to 10. "auto" leaves it to the method.
+    char_ngrams : int, (int, int), None or "auto", default="auto"
+        The length of the pieces of words that are features too, or their shortest and longest. None adds no pieces.
+    punctuation : bool or "auto", default="auto"
+        Whether each punctuation mark is a token. "auto" leaves it to the method.
+    stop_words : str or list of str, default=None
+        A language, or a list of words, to remove before n-grams are formed.
+    stem : str, default=None
+        A Snowball language, such as "english", whose stems replace the words.
+    html : bool, default=True
+        Whether documents that are web pages are reduced to their text.
+    min_df : int or float, default=1
+        Keep features in at least this many documents, or this fraction of them. 1 is one document, and 1.0 is all.
+    max_features : int, default=None
+        Keep only this many features, those in most documents. TAN keeps the most informative words.
+    class_prior : mapping, array-like or "uniform", default=None
+        The classes' shares among future documents, by name or in the order of `classes_`. By default they are those
+        of the training documents.
+    calibrate : bool, default=True
+        Whether to fit the probabilities to held-out scores.
+    seeds : mapping, default=None
+        Words or phrases that mark each class. With seeds, labels are optional.
+    em : {"auto", "guarded", "basic", "lambda", "off"}, default="auto"
+        How unlabelled documents are learned from. "guarded" checks itself against the labels alone, "basic" and
+        "lambda" are the EM of Nigam et al. (2000), and "off" ignores them. "auto" is "guarded" if there are enough.
+    em_weight : float, default=None
+        For Nigam's EM, the weight of an unlabelled document. By default "lambda" chooses it by leave-one-out.
+    em_components : int, default=1
+        For Nigam's EM, the mixture components in each class.
+    em_rounds : int, default=None
+        For Nigam's EM, the most rounds.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The labels, sorted.
+    estimate_ : dict or None
+        The held-out `accuracy`, its 95% `interval` and the number of `documents` behind it. It is None if no
+        document could be held out.
+    document_weights_ : ndarray of shape (n_samples,)
+        For method "boosted", the final weight of each training document. Outliers and wrong labels weigh most.
+    model_ : object
+        The fitted arrays, which `save` writes.
+
+    Examples
+    --------
+    >>> import textbayes as tb
+    >>> texts = ["refund my card", "charged twice", "parcel is late", "lost parcel"]
+    >>> model = tb.TextClassifier().fit(texts, ["billing", "billing", "shipping", "shipping"])
+    >>> model.predict(["where is my parcel?"]).tolist()
+    ['shipping']
     """
 
     def __init__(
@@ -91,19 +142,54 @@ class TextClassifier(ClassifierMixin, TextEstimator):
         self.em_components = em_components
         self.em_rounds = em_rounds
 
-    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        """Learn from texts `X` and labels `y`. None, NaN, pandas' NA or a blank marks an unlabelled document.
+    def fit(self, X: Iterable[Any], y: Iterable[Any] | None = None, sample_weight: ArrayLike | None = None) -> Self:
+        """Learn from texts and their labels.
 
-        The columns may be Dask series or bags, or `X` alone a Dask dataframe or bag of records with text and label.
+        Parameters
+        ----------
+        X : list, array or column of str
+            The documents. It may be a Dask series or bag or, without `y`, a Dask dataframe or bag of records with
+            text and label.
+        y : list, array or column, default=None
+            Their labels. None, NaN, pandas' NA or a blank marks an unlabelled document.
+        sample_weight : array-like of shape (n_samples,), default=None
+            How much each document counts, 0 or more. By default each counts once.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
         """
         trained = train(X, y, Options(**self.get_params()), sample_weight)
         self.model_, self._document_weights = trained.model, trained.document_weights
         return self
 
-    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
+    def partial_fit(
+        self,
+        X: Iterable[str],
+        y: Iterable[Any],
+        classes: Iterable[Any] | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
         """Add labelled texts, with any new words and classes, to a new model or to one of naive Bayes.
 
-        `classes` may name classes that are still to come. docs/large-data.md says what is tuned when.
+        docs/large-data.md says what is tuned when.
+
+        Parameters
+        ----------
+        X : list, array or column of str
+            The documents. A missing value is an empty document.
+        y : list, array or column
+            Their labels.
+        classes : array-like, default=None
+            Classes that are still to come. They need not be named in advance.
+        sample_weight : array-like of shape (n_samples,), default=None
+            How much each document counts, 0 or more. By default each counts once.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
         """
         declared = [] if classes is None else label_list(classes)
         documents = Documents.of(X, y, sample_weight, declared)
@@ -137,22 +223,72 @@ class TextClassifier(ClassifierMixin, TextEstimator):
         """The held-out `accuracy`, its 95% `interval` and the number of `documents` behind it; None if unknown."""
         return self.model_.evidence.estimate() if self.model_.evidence else None
 
-    def predict_proba(self, X: Any) -> np.ndarray:
-        """Documents by classes. From a Dask series or bag this is a lazy Dask array, as is the result of `predict`."""
+    def predict_proba(self, X: Iterable[str]) -> np.ndarray:
+        """Return the probability of each class for each text.
+
+        Parameters
+        ----------
+        X : list, array or column of str
+            The documents. From a Dask series or bag, the result is a lazy Dask array.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes)
+            The probability of each class, in the order of `classes_`.
+        """
         return _on_dask(self.predict_proba, X) if is_dask(X) else self.model_.probabilities(X)
 
-    def predict_log_proba(self, X: Any) -> np.ndarray:
+    def predict_log_proba(self, X: Iterable[str]) -> np.ndarray:
+        """Return the natural logarithms of the probabilities, without underflow.
+
+        Parameters
+        ----------
+        X : list, array or column of str
+            The documents. A missing value is an empty document.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes)
+            The log probability of each class, in the order of `classes_`.
+        """
         from scipy.special import log_softmax
 
         return log_softmax(np.concatenate(self.model_.map(X, lambda scored: scored.logits)), axis=1)
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: Iterable[str]) -> np.ndarray:
+        """Return the likeliest class of each text.
+
+        Parameters
+        ----------
+        X : list, array or column of str
+            The documents. From a Dask series or bag, the result is a lazy Dask array.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            The labels, in the type that they had in training.
+        """
         if is_dask(X):
             return _on_dask(self.predict, X)
         return self.classes_.take(self.predict_proba(X).argmax(axis=1))
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The accuracy on the documents that have a label. A label matches a class as it does in `evaluate`."""
+    def score(self, X: Iterable[str], y: Iterable[Any], sample_weight: ArrayLike | None = None) -> float:
+        """Return the accuracy on the documents that have a label.
+
+        Parameters
+        ----------
+        X : list, array or column of str
+            The documents. A missing value is an empty document.
+        y : list, array or column
+            Their labels. A label matches a class as it does in `evaluate`.
+        sample_weight : array-like of shape (n_samples,), default=None
+            How much each document counts, 0 or more. By default each counts once.
+
+        Returns
+        -------
+        float
+            The weighted share of the answers that are right.
+        """
         documents = Documents.of(X, y, sample_weight)
         labelled = documents.take(np.flatnonzero(documents.labels >= 0))
         if not len(labelled):
@@ -161,38 +297,135 @@ class TextClassifier(ClassifierMixin, TextEstimator):
         predicted = self.predict_proba(labelled.texts).argmax(axis=1)
         return float(np.average(predicted == truth, weights=labelled.weights))
 
-    def classify(self, X: Any, *, min_precision: float | None = None) -> list[Answer]:
-        """Each text's label, its probability, and a flag if it is empty, has no known word or is unlike every class.
+    def classify(self, X: Iterable[str], *, top: int = 1, min_precision: float | None = None) -> Answers:
+        """Answer each text with a label, its probability, and a flag if the answer should not be trusted.
 
-        With `min_precision`, the label is None unless held-out evidence supports that precision for its class.
+        Parameters
+        ----------
+        X : list, array or column of str
+            The documents. A missing value is an empty document.
+        top : int, default=1
+            How many of the likeliest classes each answer lists in its `top`.
+        min_precision : float, default=None
+            Abstain, with a label of None, unless held-out evidence supports this precision for the class.
+
+        Returns
+        -------
+        Answers
+            A list with an `Answer` for each text.
+
+        Examples
+        --------
+        >>> import textbayes as tb
+        >>> texts = ["refund my card", "charged twice", "parcel is late", "lost parcel"]
+        >>> model = tb.TextClassifier().fit(texts, ["billing", "billing", "shipping", "shipping"])
+        >>> [label for label, probability in model.classify(["late parcel"], top=2)[0].top]
+        ['shipping', 'billing']
         """
-        return answer_list(self.model_, X, None if min_precision is None else thresholds(self.model_, min_precision))
+        model = self.model_
+        least = None if min_precision is None else thresholds(model, min_precision)
+        return answer_list(model, X, least, whole_number("top", top))
 
     def thresholds(self, min_precision: float) -> dict[Any, float]:
-        """The least probability at which `classify` gives each class. It is infinite for a class never given."""
+        """Return the least probability at which `classify` gives each class.
+
+        Parameters
+        ----------
+        min_precision : float
+            The precision that held-out evidence must support, between 0 and 1.
+
+        Returns
+        -------
+        dict
+            The threshold of each label. It is infinite for a class that is never given.
+        """
         return dict(zip(self.model_.labels, thresholds(self.model_, min_precision).tolist(), strict=True))
 
-    def explain(self, X: Any, *, words: int | None = SHOWN) -> list[Explanation]:
-        """For each text, the `words` strongest words and phrases for and against its class; all of them with None."""
-        return explain(self.model_, X, words)
+    def explain(self, X: Iterable[str], *, label: Hashable = None, words: int | None = SHOWN) -> Explanations:
+        """Give the words for and against the class of each text, as amounts that add up to its log odds.
+
+        Parameters
+        ----------
+        X : list, array or column of str
+            The documents. A missing value is an empty document.
+        label : str, int, float or bool, default=None
+            The class to explain, against the likeliest other class. By default it is each text's likeliest.
+        words : int or None, default=5
+            How many words and phrases to list on each side, or None for all of them.
+
+        Returns
+        -------
+        Explanations
+            A list with an `Explanation` for each text.
+
+        Examples
+        --------
+        >>> import textbayes as tb
+        >>> texts = ["refund my card", "charged twice", "parcel is late", "lost parcel"]
+        >>> model = tb.TextClassifier().fit(texts, ["billing", "billing", "shipping", "shipping"])
+        >>> (why_not,) = model.explain(["late parcel"], label="billing")
+        >>> why_not.rival, why_not.words_against[0].text
+        ('shipping', 'parcel')
+        """
+        model = self.model_
+        number = None if label is None else LabelIndex(model.labels).find(label)
+        if label is not None and number is None:
+            raise TextBayesError(f"The model has no class {label!r}. It has {listed(map(repr, model.labels))}.")
+        return Explanations(explain(model, X, words, number), index_of(X))
 
     def top_words(self, count: int = 10) -> dict[Any, list[Term]]:
-        """The most telling words and phrases of each class."""
-        return dict(zip(self.model_.labels, top_words(self.model_, count), strict=True))
+        """Return the most telling words and phrases of each class.
+
+        Parameters
+        ----------
+        count : int, default=10
+            How many to give for each class.
+
+        Returns
+        -------
+        dict
+            A list of `Term` for each label. An amount is how far the term raises its class above every other.
+        """
+        return dict(zip(self.model_.labels, top_words(self.model_, whole_number("count", count, 0)), strict=True))
 
     def arcs(self) -> list[Arc]:
-        """TAN's arcs as (parent, child, weight), heaviest first. The weight is I(parent; child | class), in nats."""
+        """Return the arcs of a TAN model, heaviest first.
+
+        Returns
+        -------
+        list of tuple
+            Each `parent`, `child` and `weight`. The weight is I(parent; child | class), in nats.
+        """
         return as_tan(self.model_.views[WORDS]).tree.arcs(self.model_.vocabulary.names())
 
     def to_dot(self) -> str:
-        """TAN's arcs, for Graphviz."""
+        """Draw the arcs of a TAN model.
+
+        Returns
+        -------
+        str
+            A graph in the DOT language of Graphviz.
+        """
         return as_tan(self.model_.views[WORDS]).tree.dot(self.model_.vocabulary.names())
 
     def to_network(self) -> "BayesianNetwork":
-        """A TAN or Bernoulli model as a network with the same uncalibrated posteriors. The class comes first."""
+        """Convert a TAN or Bernoulli model to a network with the same uncalibrated posteriors.
+
+        Returns
+        -------
+        BayesianNetwork
+            The class comes first, and then a variable for each feature.
+        """
         return as_network(self.model_)
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: PathLike | BinaryIO) -> None:
+        """Write the model to one file, which `load` opens. It holds no pickle and no document.
+
+        Parameters
+        ----------
+        path : str, path-like or binary file
+            Where to write. An earlier model there is replaced only once the new one is whole.
+        """
         if odd := [label for label in self.model_.labels if not isinstance(label, PlainLabel)]:
             raise TextBayesError(f"Can't save the label {odd[0]!r}. Labels must be strings, numbers or booleans.")
         model_file.save(self.model_, path)

@@ -1,5 +1,6 @@
 """A classifier's answers: the likeliest classes, with a flag on those that shouldn't be taken at face value."""
 
+from collections.abc import Mapping, Sequence
 from enum import IntEnum
 from itertools import chain
 from typing import Any, NamedTuple
@@ -9,6 +10,7 @@ import numpy as np
 from textbayes.models.classifier import Classifier, Scored
 from textbayes.models.explanation import Explanation, explanations
 from textbayes.models.familiarity import word_sums
+from textbayes.results import Result, ResultList, index_of
 from textbayes.text import strings
 
 
@@ -27,16 +29,77 @@ class Flag(IntEnum):
         return self.name.lower().replace("_", " ") if self else None
 
 
-class Answer(NamedTuple):
-    """`label` is None where the model abstains. `probability` is that of `best_guess`, its likeliest class."""
+_FLAG_TEXTS = [flag.text for flag in Flag]
 
+
+class _AnswerFields(NamedTuple):
     label: Any
     probability: float
     flag: str | None
     best_guess: Any
 
 
-class Answers(NamedTuple):
+class Answer(_AnswerFields, Result):
+    """A classifier's answer for one text: a named tuple of `label`, `probability`, `flag` and `best_guess`.
+
+    Attributes
+    ----------
+    label : str, int, float, bool or None
+        The class, or None where the model abstains.
+    probability : float
+        The probability of `best_guess`.
+    flag : str or None
+        Why the answer should not be taken at face value: "empty", "no known word" or "unlike every class", and with
+        `min_precision` also "uncertain" or "thin evidence".
+    best_guess : str, int, float or bool
+        The likeliest class, whether or not it is given as the label.
+    top : list of tuple
+        The label and probability of as many of the likeliest classes as were asked for, best first.
+
+    Examples
+    --------
+    >>> import textbayes as tb
+    >>> texts = ["refund my card", "charged twice", "parcel is late", "lost parcel"]
+    >>> model = tb.TextClassifier().fit(texts, ["billing", "billing", "shipping", "shipping"])
+    >>> answer = model.classify(["late parcel"])[0]
+    >>> answer.label, answer.flag
+    ('shipping', None)
+    """
+
+    _runners_up: Sequence[tuple[Any, float]] = ()
+
+    @property
+    def top(self) -> list[tuple[Any, float]]:
+        return [(self.best_guess, self.probability), *self._runners_up]
+
+    def _contents(self) -> Mapping[str, Any]:
+        """The names are those of the columns of `textbayes classify`."""
+        contents = self._asdict()
+        for rank, (label, probability) in enumerate(self._runners_up, start=2):
+            contents[f"label_{rank}"] = label
+            contents[f"probability_{rank}"] = probability
+        return contents
+
+
+class Answers(ResultList[Answer]):
+    """A list with an `Answer` for each text. `to_frame` has a row for each, with the index of a pandas input.
+
+    Examples
+    --------
+    >>> import textbayes as tb
+    >>> texts = ["refund my card", "charged twice", "parcel is late", "lost parcel"]
+    >>> model = tb.TextClassifier().fit(texts, ["billing", "billing", "shipping", "shipping"])
+    >>> model.classify(["late parcel"], top=2).to_frame().columns.tolist()
+    ['label', 'probability', 'flag', 'best_guess', 'label_2', 'probability_2']
+    """
+
+    _key = "answers"
+    _item_type = Answer
+
+
+class AnswerArrays(NamedTuple):
+    """The answers for many texts, with classes and flags as numbers."""
+
     classes: np.ndarray
     """Documents by ranks: the numbers of the likeliest classes, best first."""
     probabilities: np.ndarray
@@ -56,17 +119,17 @@ def answer(
     thresholds: np.ndarray | None = None,
     explain: int | None = None,
     truth: np.ndarray | None = None,
-) -> Answers:
+) -> AnswerArrays:
     """The `top` classes of each text and its flag, from one reading of it.
 
     `thresholds` are the least probabilities at which each class is answered. `explain` asks for explanations with that
     many terms a side, and `truth` for the probabilities of these class numbers.
     """
 
-    def of_run(scored: Scored) -> Answers:
+    def of_run(scored: Scored) -> AnswerArrays:
         probabilities = model.head.probabilities(scored.logits)
         best, rows = model.head.ranked(probabilities, top), np.arange(len(probabilities))
-        return Answers(
+        return AnswerArrays(
             classes=best,
             probabilities=probabilities[rows[:, None], best],
             flags=_flags(model, scored, best[:, 0]),
@@ -78,7 +141,7 @@ def answer(
     if others:
         classes, probabilities, flags, of_truth, explained = zip(*runs, strict=True)
         arrays = (np.concatenate(parts) for parts in (classes, probabilities, flags, of_truth))
-        found = Answers._make([*arrays, list(chain.from_iterable(explained))])
+        found = AnswerArrays._make([*arrays, list(chain.from_iterable(explained))])
     if thresholds is not None:
         needed = thresholds[found.classes[:, 0]]
         short = (found.flags == Flag.NONE) & (found.probabilities[:, 0] < needed)
@@ -86,15 +149,21 @@ def answer(
     return found
 
 
-def answer_list(model: Classifier, texts: Any, thresholds: np.ndarray | None = None) -> list[Answer]:
+def answer_list(model: Classifier, texts: Any, thresholds: np.ndarray | None = None, top: int = 1) -> Answers:
     """One `Answer` for each text. With `thresholds`, it abstains on every flagged one."""
-    found, flags = answer(model, texts, thresholds=thresholds), [flag.text for flag in Flag]
-    labels, abstains = model.labels, thresholds is not None
+    found = answer(model, texts, top=top, thresholds=thresholds)
+    labels = model.labels
+    abstains = thresholds is not None
     rows = zip(found.classes[:, 0].tolist(), found.probabilities[:, 0].tolist(), found.flags.tolist(), strict=True)
-    return [
-        Answer(None if flag and abstains else labels[best], probability, flags[flag], labels[best])
+    answers = [
+        Answer(None if flag and abstains else labels[best], probability, _FLAG_TEXTS[flag], labels[best])
         for best, probability, flag in rows
     ]
+    if top > 1:
+        others = zip(answers, found.classes[:, 1:].tolist(), found.probabilities[:, 1:].tolist(), strict=True)
+        for each, classes, probabilities in others:
+            each._runners_up = [(labels[c], p) for c, p in zip(classes, probabilities, strict=True)]
+    return Answers(answers, index_of(texts))
 
 
 def _flags(model: Classifier, scored: Scored, best: np.ndarray) -> np.ndarray:

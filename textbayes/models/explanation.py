@@ -5,6 +5,7 @@ s and bias b, and e for an empty text, it is T (s(e) . d) + b . d + T sum(contri
 and -1 for the rival. The first two terms are the baseline.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import chain, pairwise
 from typing import Any
@@ -16,6 +17,7 @@ from textbayes.errors import TextBayesError
 from textbayes.learners.calibration import is_possible
 from textbayes.models.classifier import Classifier, Scored
 from textbayes.models.reasons import SHOWN, Term, feature_terms, sides, strongest, terms_text
+from textbayes.results import Result, ResultList
 from textbayes.sparse import Rows, ranges
 from textbayes.text import strings
 from textbayes.text.markup import plain
@@ -23,11 +25,37 @@ from textbayes.text.occurrences import Occurrences, occurrences
 from textbayes.text.tokens import Tokens
 
 
-@dataclass(frozen=True)
-class Explanation:
-    """`score` = log(P(`label`) / P(`rival`)) = `baseline` + the amounts of the words for and against + `rest`.
+@dataclass(frozen=True, repr=False)
+class Explanation(Result):
+    """Why a text gets a class rather than its rival. `print` it for a summary.
 
-    `baseline` is what the model believes before reading, and `rest` is the sum of the words that aren't listed.
+    `score` is the sum of `baseline`, the amounts of the words for and against, and `rest`.
+
+    Attributes
+    ----------
+    label : str, int, float or bool
+        The class that is explained.
+    probability : float
+        Its probability.
+    rival : str, int, float or bool
+        The likeliest other class.
+    score : float
+        ``log(P(label) / P(rival))``.
+    baseline : float
+        The part of the score that the model believes before it reads a word.
+    words_for, words_against : list of Term
+        The strongest words and phrases on each side.
+    rest : float
+        The sum of the words that are not listed.
+
+    Examples
+    --------
+    >>> import textbayes as tb
+    >>> texts = ["refund my card", "charged twice", "parcel is late", "lost parcel"]
+    >>> model = tb.TextClassifier().fit(texts, ["billing", "billing", "shipping", "shipping"])
+    >>> why = model.explain(["late parcel"])[0]
+    >>> why.label, why.words_for[0].text
+    ('shipping', 'parcel')
     """
 
     label: Any
@@ -45,6 +73,29 @@ class Explanation:
             f"  for      {terms_text(self.words_for)}\n  against  {terms_text(self.words_against)}\n"
             f"  baseline {self.baseline:+.2f}, rest {self.rest:+.2f}"
         )
+
+    def _headline(self) -> Mapping[str, Any]:
+        return {"label": self.label, "probability": self.probability, "rival": self.rival, "score": self.score}
+
+    def _cells(self) -> Mapping[str, Any]:
+        words = {"words_for": terms_text(self.words_for), "words_against": terms_text(self.words_against)}
+        return {**self._contents(), **words}
+
+
+class Explanations(ResultList[Explanation]):
+    """A list with an `Explanation` for each text. `to_frame` has a row for each, with the index of a pandas input.
+
+    Examples
+    --------
+    >>> import textbayes as tb
+    >>> texts = ["refund my card", "charged twice", "parcel is late", "lost parcel"]
+    >>> model = tb.TextClassifier().fit(texts, ["billing", "billing", "shipping", "shipping"])
+    >>> model.explain(["late parcel"]).to_frame()["rival"].tolist()
+    ['billing']
+    """
+
+    _key = "explanations"
+    _item_type = Explanation
 
 
 def explain(model: Classifier, texts: Any, words: int | None = SHOWN, label: int | None = None) -> list[Explanation]:

@@ -14,7 +14,22 @@ SHOWN = 5
 
 
 class Term(NamedTuple):
-    """A word or phrase, and what all its occurrences add to the score."""
+    """A word or phrase in an explanation: a named tuple.
+
+    Attributes
+    ----------
+    text : str
+        The word or phrase, in lower case.
+    amount : float
+        What all its occurrences add to the score.
+
+    Examples
+    --------
+    >>> import textbayes as tb
+    >>> model = tb.TextClassifier("multinomial").fit(["red", "blue"], ["warm", "cold"])
+    >>> model.top_words(1)["warm"][0].text
+    'red'
+    """
 
     text: str
     amount: float

@@ -12,6 +12,7 @@ from textbayes.corpus.features import TEXT, WORDS, Featurizer, WordFeaturizer, v
 from textbayes.corpus.lengths import LENGTHS, NAMES, LengthFeaturizer
 from textbayes.models.options import Settings
 from textbayes.models.reasons import SHOWN, Term, feature_terms, sides, terms_text
+from textbayes.results import Result, ResultList
 from textbayes.sparse import Rows
 from textbayes.text import strings
 from textbayes.text.vocabulary import Vocabulary
@@ -36,9 +37,30 @@ class Predictions(NamedTuple):
     known: np.ndarray
 
 
-@dataclass(frozen=True)
-class RegressionExplanation:
-    """`prediction` = `baseline` + the amounts of the words that move it up and down + `rest`, the unlisted ones."""
+@dataclass(frozen=True, repr=False)
+class RegressionExplanation(Result):
+    """Why a text gets its number. `print` it for a summary.
+
+    `prediction` is the sum of `baseline`, the amounts of the words that move it up and down, and `rest`.
+
+    Attributes
+    ----------
+    prediction : float
+        The predicted number.
+    baseline : float
+        The part of it that no word accounts for.
+    words_up, words_down : list of Term
+        The strongest features on each side, with amounts in the target's units.
+    rest : float
+        The sum of the features that are not listed.
+
+    Examples
+    --------
+    >>> import textbayes as tb
+    >>> model = tb.TextRegressor().fit(["good", "very good", "bad", "very bad"], [4, 5, 2, 1])
+    >>> model.explain(["good"])[0].words_up[0].text
+    'good'
+    """
 
     prediction: float
     baseline: float
@@ -51,6 +73,28 @@ class RegressionExplanation:
             f"{self.prediction:.6g}\n  up    {amounts_text(self.words_up)}\n  down  {amounts_text(self.words_down)}\n"
             f"  baseline {self.baseline:.6g}, rest {self.rest:+.3g}"
         )
+
+    def _headline(self) -> Mapping[str, Any]:
+        return {"prediction": self.prediction, "baseline": self.baseline}
+
+    def _cells(self) -> Mapping[str, Any]:
+        words = {"words_up": amounts_text(self.words_up), "words_down": amounts_text(self.words_down)}
+        return {**self._contents(), **words}
+
+
+class RegressionExplanations(ResultList[RegressionExplanation]):
+    """A list with a `RegressionExplanation` for each text. `to_frame` keeps the index of a pandas input.
+
+    Examples
+    --------
+    >>> import textbayes as tb
+    >>> model = tb.TextRegressor().fit(["good", "very good", "bad", "very bad"], [4, 5, 2, 1])
+    >>> model.explain(["good"]).to_frame().columns.tolist()
+    ['prediction', 'baseline', 'words_up', 'words_down', 'rest']
+    """
+
+    _key = "explanations"
+    _item_type = RegressionExplanation
 
 
 def amounts_text(terms: list[Term]) -> str:
