@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from textbayes.analysis.cross_validation import splits, train_fold
-from textbayes.analysis.evaluation import TestSet
+from textbayes.analysis.evaluation import positions_of
 from textbayes.corpus.corpus import Corpus, whole_corpus
 from textbayes.corpus.documents import Documents
+from textbayes.corpus.targets import Classes
 from textbayes.errors import TextBayesError
 from textbayes.messages import listed, without_repeated_notes
 from textbayes.models.answers import answer
@@ -135,7 +136,7 @@ def audit_documents(
     options = Options()
     corpus = whole_corpus(documents, plan_for(options).features, every_row=True)
     checks = Checks(corpus)
-    findings = checks.findings(_held_out_answers(corpus, texts, options))
+    findings = checks.findings(_held_out_answers(corpus, documents, options))
     found = Audit(len(labels), int((labels < 0).sum()), len(documents.classes), findings, index)
 
     positions = np.array([suspect["position"] for suspect in found.suspects], np.int64)
@@ -158,32 +159,33 @@ def merged_label_findings(counts: Mapping[str, int], names: Mapping[str, str]) -
     return [Finding("merged_labels", False, f"Labels typed in several ways are read as one: {shown}.", items)]
 
 
-def _held_out_answers(corpus: Corpus, texts: strings.Texts, options: Options) -> HeldOutAnswers:
+def _held_out_answers(corpus: Corpus, documents: Documents[Classes], options: Options) -> HeldOutAnswers:
     """From training's own held-out scores or, where those cover only a sample of the documents, from folds."""
-    sizes = corpus.holdout.class_texts
+    holdout = corpus.holdout
+    sizes = holdout.class_texts
     if np.count_nonzero(sizes) < 2 or sizes.max() < 2:
         return HeldOutAnswers(*np.zeros((4, 0), np.int64))
-    if len(corpus.holdout.rows) == sizes[sizes > 1].sum():
-        rows = np.flatnonzero(corpus.holdout.labels >= 0)
-        labelled = corpus if len(rows) == len(corpus.holdout.labels) else corpus.take(rows)
+    if len(holdout.rows) == sizes[sizes > 1].sum():
+        rows = np.flatnonzero(holdout.labels >= 0)
+        labelled = corpus if len(rows) == len(holdout.labels) else corpus.take(rows)
         found = HeldOutAnswers.of(labelled, learn(labelled, plan_for(options)).combination.logits)
         return found._replace(rows=rows[found.rows])
 
-    labels = np.full(len(corpus.holdout.labels), -1)
-    labels[corpus.holdout.distinct] = corpus.holdout.labels[corpus.holdout.distinct]
-    everything = TestSet(texts, labels, np.arange(corpus.holdout.n_classes), np.arange(len(labels)))
-    documents = everything.take(np.flatnonzero((labels >= 0) & (sizes[labels] > 1)))
+    rows = np.sort(holdout.distinct)
+    numbered = documents.with_target(Classes(np.arange(holdout.n_classes), holdout.labels))
+    testable = numbered.take(rows[sizes[holdout.labels[rows]] > 1])
     with without_repeated_notes():
-        parts = [_fold_answers(options, training, test) for training, test in splits(documents, _FOLDS)]
+        parts = [_fold_answers(options, training, test) for training, test in splits(testable, _FOLDS)]
     return HeldOutAnswers(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def _fold_answers(options: Options, training: TestSet, test: TestSet) -> HeldOutAnswers:
+def _fold_answers(options: Options, training: Documents, test: Documents) -> HeldOutAnswers:
     model = train_fold(options, training)
     assert isinstance(model, Classifier)
-    test = test.take(np.flatnonzero(np.isin(test.truth, model.classes)))
-    found = answer(model, test.texts, truth=np.searchsorted(model.classes, test.truth))
-    return HeldOutAnswers(test.positions, model.classes[found.classes[:, 0]], found.probabilities[:, 0], found.of_truth)
+    test = test.take(np.flatnonzero(np.isin(test.labels, model.classes)))
+    found = answer(model, test.texts, truth=np.searchsorted(model.classes, test.labels))
+    likely = model.classes[found.classes[:, 0]]
+    return HeldOutAnswers(positions_of(test), likely, found.probabilities[:, 0], found.of_truth)
 
 
 def _test_overlap(checks: Checks, prints: np.ndarray, places: "Places | None") -> list[Finding]:

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
-from textbayes.analysis.evaluation import GivenProbabilities, Scorer, TestSet
-from textbayes.corpus.documents import Documents, group_hashes
+from textbayes.analysis.evaluation import GivenProbabilities, Scorer
+from textbayes.corpus.documents import Documents
+from textbayes.corpus.targets import Numbers
 from textbayes.errors import TextBayesError, whole_number
 from textbayes.learners.holdout import Holdout
 from textbayes.messages import listed, note, progress, without_repeated_notes
@@ -16,44 +16,45 @@ from textbayes.models.options import Options
 from textbayes.models.regressor import Regressor
 from textbayes.text.tokens import fingerprints
 
-FoldModel = Callable[[TestSet, TestSet], tuple[Classifier | Regressor | GivenProbabilities, TestSet]]
+FoldModel = Callable[[Documents, Documents], tuple[Classifier | Regressor | GivenProbabilities, Documents]]
 """Learns from the first documents. It returns the model, and the second documents as that model must read them."""
 
 
-def score_folds(scorer: Scorer, documents: TestSet, fold_model: FoldModel, count: int, groups: Any = None) -> None:
+def score_folds(scorer: Scorer, documents: Documents, fold_model: FoldModel, count: int) -> None:
     """Add each fold to `scorer`, as answered by a model that was trained from scratch on the other documents."""
-    is_labelled = documents.is_labelled
-    scorer.unlabelled += int(np.count_nonzero(~is_labelled))
-    if is_labelled.any():
+    unlabelled = int(np.count_nonzero(documents.labels < 0))
+    scorer.unlabelled += unlabelled
+    if unlabelled < len(documents):
         with without_repeated_notes():
-            for training, test in splits(documents, count, group_hashes(groups, len(is_labelled))):
+            for training, test in splits(documents, count):
                 scorer.add(*fold_model(training, test))
 
 
-def splits(documents: TestSet, count: int, groups: np.ndarray | None = None) -> Iterator[tuple[TestSet, TestSet]]:
+def splits(documents: Documents, count: int) -> Iterator[tuple[Documents, Documents]]:
     """For each fold, the documents to learn from and the labelled documents to test on."""
     whole_number("The number of folds", count, 2)
-    is_labelled = documents.is_labelled
-    strata = np.where(is_labelled, 0, -1) if documents.classes is None else documents.truth
-    holdout = Holdout.of(strata, int(strata.max()) + 1, fingerprints(documents.texts), groups)
+    labels = documents.labels
+    is_labelled = labels >= 0
+    is_regression = isinstance(documents.target, Numbers)
+    holdout = Holdout.of(labels, len(documents.classes), fingerprints(documents.texts), documents.groups)
     if count > holdout.most_folds:
-        what = "different labelled texts" if groups is None else "groups"
+        what = "different labelled texts" if documents.groups is None else "groups"
         raise TextBayesError(f"There must be at least 2 folds, and no more than the {holdout.most_folds:,} {what}.")
-    if documents.classes is not None:
-        _check_rare_classes(documents.classes, documents.truth[is_labelled], holdout.folds(count)[is_labelled])
+    if not is_regression:
+        _check_rare_classes(documents.classes, labels[is_labelled], holdout.folds(count)[is_labelled])
     for fold, (learned, tested) in enumerate(holdout.splits(count)):
         progress(f"Fold {fold + 1} of {count}")
-        training = documents.take(learned[is_labelled[learned]] if documents.classes is None else learned)
+        training = documents.take(learned[is_labelled[learned]] if is_regression else learned)
         _check_enough(training, fold)
         yield training, documents.take(tested)
 
 
-def train_fold(options: Options, documents: TestSet) -> Classifier | Regressor:
-    """A model of the kind that the documents call for."""
-    if documents.classes is None:
+def train_fold(options: Options, documents: Documents) -> Classifier | Regressor:
+    """The model that `fit` would make of these documents' texts and their labels or numbers."""
+    if isinstance(documents.target, Numbers):
         from textbayes.training.regression import train_regressor
 
-        return train_regressor(Documents.of_numbers(documents.texts, documents.truth), options)
+        return train_regressor(Documents.of_numbers(documents.texts, documents.target.values), options)
 
     from textbayes.training.train import train
 
@@ -61,7 +62,7 @@ def train_fold(options: Options, documents: TestSet) -> Classifier | Regressor:
     if not hasattr(prior, "keys") and np.shape(prior) == documents.classes.shape:
         # A fold may lack a class, so a list would not line up with its classes.
         options = replace(options, class_prior=dict(zip(documents.classes.tolist(), prior, strict=True)))
-    labels = np.r_[documents.classes.astype(object), None][documents.truth]
+    labels = np.r_[documents.classes.astype(object), None][documents.labels]
     return train(documents.texts, labels.tolist(), options).model
 
 
@@ -81,11 +82,12 @@ def _check_rare_classes(classes: np.ndarray, labels: np.ndarray, folds: np.ndarr
         )
 
 
-def _check_enough(training: TestSet, fold: int) -> None:
-    truth = training.truth[training.is_labelled]
-    if training.classes is None and len(truth) < 2:
-        raise TextBayesError(f"Without fold {fold + 1}, fewer than 2 documents are left to learn from. Add more.")
-    if training.classes is not None and len(np.unique(truth)) < 2:
+def _check_enough(training: Documents, fold: int) -> None:
+    labels = training.labels[training.labels >= 0]
+    if isinstance(training.target, Numbers):
+        if len(labels) < 2:
+            raise TextBayesError(f"Without fold {fold + 1}, fewer than 2 documents are left to learn from. Add more.")
+    elif len(np.unique(labels)) < 2:
         raise TextBayesError(
             f"Without fold {fold + 1}, fewer than two classes are left to learn from. "
             "Cross-validation needs two classes with at least two different texts or groups each."

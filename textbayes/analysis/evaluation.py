@@ -1,13 +1,14 @@
 """Testing models on documents whose labels or numbers are known, a batch or a fold at a time."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from textbayes.analysis.metrics import Counts, Evaluation, Mistake, Mistakes
 from textbayes.analysis.regression_metrics import Miss, RegressionEvaluation, root_mean_square
+from textbayes.corpus.documents import Documents
+from textbayes.corpus.targets import Numbers
 from textbayes.errors import TextBayesError
 from textbayes.labels import MOST_CLASSES, LabelIndex
 from textbayes.messages import listed
@@ -20,44 +21,12 @@ from textbayes.text import strings
 if TYPE_CHECKING:
     import pandas as pd
 
-    from textbayes.datasets.records import Places
-
 WORST = 20
 """How many of the most confident mistakes, or of the largest errors, are kept."""
 
 
-@dataclass(frozen=True)
-class TestSet:
-    """Documents to test on. `truth` is their numbers with NaN for none, or their places in `classes` with -1."""
-
-    texts: strings.Texts
-    truth: np.ndarray
-    classes: np.ndarray | None
-    positions: np.ndarray
-    places: "Places | None" = None
-
-    @property
-    def is_labelled(self) -> np.ndarray:
-        return ~np.isnan(self.truth) if self.classes is None else self.truth >= 0
-
-    def take(self, rows: np.ndarray) -> "TestSet":
-        return replace(
-            self,
-            texts=strings.take(self.texts, rows),
-            truth=self.truth[rows],
-            positions=self.positions[rows],
-            places=self.places and self.places.take(rows),
-        )
-
-    def describe(self, rows: np.ndarray) -> list[tuple[int, str | None, str]]:
-        """The position, the place in a file and the text of each of these rows."""
-        places = [str(self.places[row]) if self.places else None for row in rows]
-        texts = strings.as_strings(strings.take(self.texts, rows))
-        return list(zip(self.positions[rows].tolist(), places, texts, strict=True))
-
-
 class GivenProbabilities(NamedTuple):
-    """What a classifier from another library said of a `TestSet`, as documents by classes."""
+    """What a classifier from another library said of some documents, as documents by classes."""
 
     labels: list
     probabilities: np.ndarray
@@ -73,10 +42,10 @@ class Scorer(ABC):
         self.worst: list[tuple[float, Any, Any]] = []
         """How bad each of the worst answers was, its record, and the model that gave it."""
 
-    def add(self, model: Classifier | Regressor | GivenProbabilities, documents: TestSet) -> None:
+    def add(self, model: Classifier | Regressor | GivenProbabilities, documents: Documents) -> None:
         """Test `model` on those `documents` that are labelled, and count the others."""
-        rows = np.flatnonzero(documents.is_labelled)
-        if unlabelled := len(documents.truth) - len(rows):
+        rows = np.flatnonzero(documents.labels >= 0)
+        if unlabelled := len(documents) - len(rows):
             self.unlabelled += unlabelled
             documents = documents.take(rows)
             if isinstance(model, GivenProbabilities):
@@ -91,7 +60,7 @@ class Scorer(ABC):
         """The evaluation. `index` is that of the user's input, and `folds` says that each part was a fold."""
 
     @abstractmethod
-    def _score(self, model: Any, documents: TestSet) -> float:
+    def _score(self, model: Any, documents: Documents) -> float:
         """Count the answers, add the worst to `worst`, and return their score."""
 
 
@@ -126,16 +95,15 @@ class ClassScorer(Scorer):
             _models={mistake.position: model for _, mistake, model in self.worst if isinstance(model, Classifier)},
         )
 
-    def _score(self, model: Classifier | GivenProbabilities, documents: TestSet) -> float:
-        assert documents.classes is not None
-        truth = self._class_numbers(documents.classes.tolist())[documents.truth]
+    def _score(self, model: Classifier | GivenProbabilities, documents: Documents) -> float:
+        truth = self._class_numbers(documents.classes.tolist())[documents.labels]
         best, confidence, flags = self._answers(model, documents.texts)
         predicted = self._class_numbers(model.labels)[best]
         self.counts.add(truth, predicted, confidence, flags)
 
         wrong = np.flatnonzero(truth != predicted)
         worst = wrong[_highest(confidence[wrong])]
-        for row, where in zip(worst, documents.describe(worst), strict=True):
+        for row, where in zip(worst, _described(documents, worst), strict=True):
             mistake = Mistake(*where, self.labels[truth[row]], self.labels[predicted[row]], float(confidence[row]))
             self.worst.append((mistake.probability, mistake, model))
         return (len(truth) - len(wrong)) / len(truth)
@@ -196,18 +164,32 @@ class NumberScorer(Scorer):
             _index=positions[order] if index is None else index.take(positions[order]),
         )
 
-    def _score(self, model: Regressor, documents: TestSet) -> float:
+    def _score(self, model: Regressor, documents: Documents[Numbers]) -> float:
+        targets = documents.target.values
         means, stds, known = model.predict(documents.texts)
-        self.parts.append((documents.positions, documents.truth, means, stds))
+        self.parts.append((positions_of(documents), targets, means, stds))
         self.no_known_word += int((known == 0).sum())
 
-        errors = np.abs(means - documents.truth)
+        errors = np.abs(means - targets)
         worst = _highest(errors)
         explanations = model.explain(strings.take(documents.texts, worst))
-        for row, where, explanation in zip(worst, documents.describe(worst), explanations, strict=True):
-            miss = Miss(*where, float(documents.truth[row]), float(means[row]), float(stds[row]), explanation)
+        for row, where, explanation in zip(worst, _described(documents, worst), explanations, strict=True):
+            miss = Miss(*where, float(targets[row]), float(means[row]), float(stds[row]), explanation)
             self.worst.append((float(errors[row]), miss, model))
         return root_mean_square(errors)
+
+
+def positions_of(documents: Documents) -> np.ndarray:
+    """Where each document stood in the user's input. Documents that are tested always know it."""
+    assert documents.positions is not None
+    return documents.positions
+
+
+def _described(documents: Documents, rows: np.ndarray) -> list[tuple[int, str | None, str]]:
+    """The position, the place in a file and the text of each of these rows."""
+    places = [str(documents.places[row]) if documents.places else None for row in rows]
+    texts = strings.as_strings(strings.take(documents.texts, rows))
+    return list(zip(positions_of(documents)[rows].tolist(), places, texts, strict=True))
 
 
 def _highest(values: np.ndarray) -> np.ndarray:

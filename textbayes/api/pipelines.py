@@ -11,8 +11,10 @@ from sklearn.utils import _safe_indexing  # It is documented as public, in spite
 from sklearn.utils.validation import check_is_fitted
 
 from textbayes.analysis.cross_validation import train_fold
-from textbayes.analysis.evaluation import GivenProbabilities, TestSet
+from textbayes.analysis.evaluation import GivenProbabilities, positions_of
 from textbayes.api.arguments import open_model
+from textbayes.corpus.documents import Documents
+from textbayes.corpus.features import TEXT
 from textbayes.errors import TextBayesError
 from textbayes.estimators.text_classifier import TextClassifier
 from textbayes.estimators.text_regressor import TextRegressor
@@ -53,20 +55,19 @@ class Refitter:
         else:
             self.texts = _fitted_transformers(self.transformers, self.inputs, self.labels)[1]
 
-    def fold_model(self, training: TestSet, test: TestSet) -> tuple[Tested, TestSet]:
+    def fold_model(self, training: Documents, test: Documents) -> tuple[Tested, Documents]:
         if self.is_foreign:
             return self._foreign_probabilities(training, test), test
         if self.transformers:
             labels = _rows(self.labels, training)
             fitted, texts = _fitted_transformers(self.transformers, _rows(self.inputs, training), labels)
-            training = replace(training, texts=texts)
-            test = replace(test, texts=_transformed(fitted, _rows(self.inputs, test)))
+            training = replace(training, fields={TEXT: texts})
+            test = replace(test, fields={TEXT: _transformed(fitted, _rows(self.inputs, test))})
         return train_fold(Options(**self.last.get_params()), training), test
 
-    def _foreign_probabilities(self, training: TestSet, test: TestSet) -> GivenProbabilities:
-        assert training.classes is not None
-        labelled = training.take(np.flatnonzero(training.is_labelled))
-        fitted = clone(self.estimator).fit(_rows(self.inputs, labelled), training.classes[labelled.truth])
+    def _foreign_probabilities(self, training: Documents, test: Documents) -> GivenProbabilities:
+        labelled = training.take(np.flatnonzero(training.labels >= 0))
+        fitted = clone(self.estimator).fit(_rows(self.inputs, labelled), training.classes[labelled.labels])
         probabilities = fitted.predict_proba(_rows(self.inputs, test))
         return GivenProbabilities(label_list(fitted.classes_), np.asarray(probabilities))
 
@@ -112,8 +113,8 @@ def _row_texts(inputs: Any) -> strings.Texts:
     return [" ".join(cell for cell in row if isinstance(cell, str)) for row in inputs.itertuples(index=False)]
 
 
-def _rows(column: Any, documents: TestSet) -> Any:
-    return _safe_indexing(column, documents.positions)
+def _rows(column: Any, documents: Documents) -> Any:
+    return _safe_indexing(column, positions_of(documents))
 
 
 def _repeatable(column: Any) -> Any:

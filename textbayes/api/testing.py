@@ -1,13 +1,13 @@
 """Testing a fitted model, and testing a way of training by cross-validation."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, BinaryIO, overload
 
 import numpy as np
 
 from textbayes.analysis.cross_validation import FoldModel, score_folds, train_fold
-from textbayes.analysis.evaluation import ClassScorer, GivenProbabilities, NumberScorer, Scorer, TestSet
+from textbayes.analysis.evaluation import ClassScorer, GivenProbabilities, NumberScorer, Scorer
 from textbayes.analysis.metrics import Evaluation
 from textbayes.analysis.regression_metrics import RegressionEvaluation
 from textbayes.api.arguments import (
@@ -23,9 +23,10 @@ from textbayes.api.arguments import (
     training_options,
 )
 from textbayes.corpus.documents import Documents
+from textbayes.corpus.targets import Classes, Numbers
 from textbayes.errors import TextBayesError
 from textbayes.files import PathLike, check_output
-from textbayes.labels import check_minus_one, label_counts, merge_classes
+from textbayes.labels import check_minus_one, merge_classes
 from textbayes.learners.regression import intervals
 from textbayes.messages import progress
 from textbayes.models.classifier import Classifier
@@ -35,7 +36,7 @@ from textbayes.results import index_of
 if TYPE_CHECKING:
     from sklearn.base import BaseEstimator
 
-    from textbayes.datasets.records import ReadOptions
+    from textbayes.datasets.records import Batch
     from textbayes.estimators.text_classifier import TextClassifier
     from textbayes.estimators.text_regressor import TextRegressor
 
@@ -102,9 +103,12 @@ def evaluate(
     else:
         fitted = open_model(model)
     scorer = _model_scorer(fitted, min_precision, interval)
-    documents = _test_set(texts, labels, numbers=isinstance(fitted, Regressor))
-    if documents.classes is not None and not isinstance(fitted, Regressor):
-        check_minus_one(label_counts(documents.classes, documents.truth), fitted.labels)
+    documents: Documents
+    if isinstance(fitted, Regressor):
+        documents = Documents.of_numbers(texts, labels)
+    else:
+        documents = Documents.of(texts, labels)
+        check_minus_one(documents.target.counts(), fitted.labels)
     scorer.add(fitted, documents)
     return scorer.result(index)
 
@@ -189,8 +193,9 @@ def cross_validate(
     _check_options(refitter.is_regressor, min_precision, interval)
     if refitter.is_foreign:
         _refuse_abstention(min_precision)
-    documents = _test_set(refitter.texts, refitter.labels, numbers=refitter.is_regressor)
-    scorer = _cross_validate(documents, refitter.fold_model, folds, groups, min_precision, interval)
+    checked = Documents.of_numbers if refitter.is_regressor else Documents.of
+    documents = checked(refitter.texts, refitter.labels, groups=groups)
+    scorer = _cross_validate(documents, refitter.fold_model, folds, min_precision, interval)
     return scorer.result(index_of(texts), folds=True)
 
 
@@ -244,6 +249,8 @@ def evaluate_files(
     >>> tb.evaluate_files(model, "corpora/tickets_test.csv", report="tickets.html").documents
     60
     """
+    from textbayes.datasets.reading import read_batches
+
     data = data_files(data)
     if report is not None:
         check_output(report, paths_among(model, data), "report")
@@ -253,9 +260,11 @@ def evaluate_files(
         target = target or fitted.target
     scorer = _model_scorer(fitted, min_precision, interval)
     reading = read_options(fitted, text=text, label=label, target=target, encoding=encoding, header=header)
-    for documents in _read_test_sets(data, reading, numbers=isinstance(fitted, Regressor)):
-        scorer.add(fitted, documents)
-        progress(f"Tested {documents.positions[-1] + 1:,} documents")
+    tested = 0
+    for batch in read_batches(data, reading, "target" if isinstance(fitted, Regressor) else "label"):
+        scorer.add(fitted, _documents(batch, tested))
+        tested += len(batch)
+        progress(f"Tested {tested:,} documents")
     return _reported(scorer.result(), report)
 
 
@@ -314,7 +323,6 @@ def cross_validate_files(
     >>> tb.cross_validate_files("corpora/tickets_train.csv", folds=3, method="complement").documents
     200
     """
-    from textbayes.corpus.sources import numbered_documents
     from textbayes.datasets.reading import read
 
     data = data_files(data)
@@ -323,36 +331,31 @@ def cross_validate_files(
     _check_options(target is not None, min_precision, interval)
     options = training_options(settings)
     reading = read_options(None, text=text, label=label, target=target, group=group, encoding=encoding, header=header)
-    if target is None:
-        batch = read(data, reading, "label")
-        documents = _test_set(batch.texts, batch.labels, numbers=False)
-    else:
+    if target is not None:
         _refuse_label(label)
-        batch = read(data, reading, "target")
-        documents = _test_set(batch.texts, numbered_documents(batch).target.values, numbers=True)
+    documents = _documents(read(data, reading, "label" if target is None else "target"), 0)
 
-    def fold_model(training: TestSet, test: TestSet) -> tuple[Classifier | Regressor, TestSet]:
+    def fold_model(training: Documents, test: Documents) -> tuple[Classifier | Regressor, Documents]:
         return train_fold(options, training), test
 
-    documents = replace(documents, places=batch.places)
-    scorer = _cross_validate(documents, fold_model, folds, batch.groups, min_precision, interval)
+    scorer = _cross_validate(documents, fold_model, folds, min_precision, interval)
     return _reported(scorer.result(folds=True), report)
 
 
 def _cross_validate(
-    documents: TestSet, fold_model: FoldModel, folds: int, groups: Any, min_precision: float | None, level: float | None
+    documents: Documents, fold_model: FoldModel, folds: int, min_precision: float | None, level: float | None
 ) -> Scorer:
     from textbayes.training.train import check_classes
 
     scorer: Scorer
-    if documents.classes is None:
+    if isinstance(documents.target, Numbers):
         scorer = NumberScorer(level or intervals.LEVEL)
     else:
-        classes, labels = merge_classes(documents.classes, documents.truth)
-        documents = replace(documents, classes=classes, truth=labels)
+        classes, labels = merge_classes(documents.classes, documents.labels)
+        documents = documents.with_target(Classes(classes, labels))
         scorer = ClassScorer(classes.tolist(), min_precision)
         check_classes(classes)
-    score_folds(scorer, documents, fold_model, folds, groups)
+    score_folds(scorer, documents, fold_model, folds)
     return scorer
 
 
@@ -378,30 +381,12 @@ def _check_options(numbers: bool, min_precision: float | None, level: float | No
         intervals.interval(np.empty(0), np.empty(0), level)
 
 
-def _test_set(texts: Any, labels: Any, *, numbers: bool) -> TestSet:
-    if numbers:
-        numbered = Documents.of_numbers(texts, labels)
-        return TestSet(numbered.texts, numbered.target.values, None, np.arange(len(numbered)))
-    documents = Documents.of(texts, labels)
-    return TestSet(documents.texts, documents.labels, documents.classes, np.arange(len(documents)))
+def _documents(batch: "Batch", first_position: int) -> Documents:
+    """The documents of a batch, with their numbers if it was read for those, and otherwise with their labels."""
+    from textbayes.corpus.sources import labelled_documents, numbered_documents
 
-
-def _read_test_sets(data: Any, reading: "ReadOptions", *, numbers: bool) -> Iterator[TestSet]:
-    from textbayes.corpus.sources import numbered_documents
-    from textbayes.datasets.arrays import to_numpy
-    from textbayes.datasets.reading import read_batches
-
-    batches = read_batches(data, reading, "target" if numbers else "label")
-    seen = 0
-    for batch in batches:
-        positions = np.arange(seen, seen + len(batch))
-        seen += len(batch)
-        if numbers:
-            yield TestSet(batch.texts, numbered_documents(batch).target.values, None, positions, batch.places)
-        else:
-            coded = batch.labels.dictionary_encode()
-            classes = np.array(coded.dictionary.to_pylist(), object)
-            yield TestSet(batch.texts, to_numpy(coded.indices, -1), classes, positions, batch.places)
+    documents: Documents = labelled_documents(batch) if batch.targets is None else numbered_documents(batch)
+    return replace(documents, positions=np.arange(first_position, first_position + len(batch)))
 
 
 def _reported(result: Evaluation | RegressionEvaluation, report: PathLike | None) -> Evaluation | RegressionEvaluation:
