@@ -288,6 +288,12 @@ def test_a_template_neither_makes_nor_names_a_group(template, every):
     assert groups(found) == {"parcel": list(range(16)), "pin": list(range(16, 32))}
 
 
+def test_copies_that_each_change_a_word_are_no_template():
+    words = [f"w{i}." if i % 8 == 7 else f"w{i}" for i in range(96)]
+    copies = [" ".join([*words[: 8 * i], "changed", *words[8 * i + 1 :]]) for i in range(12)]
+    assert tb.cluster(copies + PINS).copies == {0: list(range(1, 12))}
+
+
 def test_mirrors_of_one_snippet_stay_near_duplicates():
     snippet = "The jaguar is a large spotted cat of the Americas. It lives in rainforest and wetland. It swims well."
     mirrors = [{"title": f"Mirror number {i} here", "snippet": snippet} for i in range(12)]

@@ -239,7 +239,7 @@ def _evidence(net: "BayesianNetwork", hard: Sequence[str], soft: Sequence[str]) 
 
 @contextmanager
 def _naming_rows(places: Any) -> Iterator[None]:
-    from textbayes.network.evidence import CaseError
+    from textbayes.network.findings import CaseError
 
     try:
         yield

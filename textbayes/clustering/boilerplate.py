@@ -1,6 +1,10 @@
 """Template text that many documents share, such as the prompts of a form or the footer of a mail."""
 
+import re
 from collections import Counter
+from collections.abc import Iterator
+from functools import partial
+from itertools import islice
 
 _SAMPLE = 1000
 _FEWEST_DOCUMENTS = 8
@@ -12,7 +16,9 @@ _SENTENCE_SHARE = 0.4
 _NEGLIGIBLE = 0.02
 """Boilerplate that makes up less than this share of the text is left in, which spares a pass over all of it."""
 _FEWEST_OWN_WORDS = 3
-"""A document with fewer words of its own is a near-duplicate rather than a filled-in form, and stays whole."""
+"""With fewer words that the boilerplate lacks, a document is a near-duplicate rather than a filled-in form."""
+_WORD = re.compile(r"[\u3040-\u9fff]{1,2}|[^\W\u3040-\u9fff]+")
+"""Chinese and Japanese have no spaces, and their words have about two characters."""
 
 
 def without_boilerplate(texts: list[str], forms_only: bool = False) -> list[str]:
@@ -25,10 +31,11 @@ def without_boilerplate(texts: list[str], forms_only: bool = False) -> list[str]
     shared = _shared_segments(sample, forms_only)
     if not shared:
         return texts
-    removed = sum(len(text) - len(_own_text(text, shared)) for text in sample)
+    own_text = partial(_own_text, shared=shared, shared_words=set(_words("\n".join(shared))))
+    removed = sum(len(text) - len(own_text(text)) for text in sample)
     if removed < _NEGLIGIBLE * sum(map(len, sample)):
         return texts
-    return [_own_text(text, shared) for text in texts]
+    return list(map(own_text, texts))
 
 
 def _shared_segments(texts: list[str], forms_only: bool) -> set[str]:
@@ -53,14 +60,17 @@ def _shared_segments(texts: list[str], forms_only: bool) -> set[str]:
     return {segment for text in found for segment in _segments(text)}
 
 
-def _own_text(text: str, shared: set[str]) -> str:
+def _own_text(text: str, shared: set[str], shared_words: set[str]) -> str:
     segments = _segments(text)
     if shared.isdisjoint(segments):
         return text
     own = "\n".join([segment for segment in segments if segment not in shared])
-    # Chinese has no spaces, and its words have about two characters.
-    words = len(own.split(maxsplit=_FEWEST_OWN_WORDS)) if own.isascii() else max(len(own.split()), len(own) // 2)
-    return own if words >= _FEWEST_OWN_WORDS else text
+    own_words = (word for word in _words(own) if word not in shared_words)
+    return own if len(list(islice(own_words, _FEWEST_OWN_WORDS))) == _FEWEST_OWN_WORDS else text
+
+
+def _words(text: str) -> Iterator[str]:
+    return (found[0] for found in _WORD.finditer(text))
 
 
 def _segments(text: str) -> list[str]:

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+from textbayes.text.stemming import FORMAT_1_STEMMERS
+
 Node = dict[str, Any]
 """A value of the header, as docs/model-format.md describes it."""
 
@@ -18,7 +20,7 @@ def migrated(model: Node, old: int) -> Node:
 def _to_format_2(model: Node) -> Node:
     """Format 2 has named blocks of features, a head, and settings apart from the record of training."""
     fields = model["fields"]
-    featurizers = {"words": _part("word_featurizer", vocabulary=fields["vocabulary"])}
+    featurizers = {"words": _part("word_featurizer", vocabulary=_with_format_1_stemmer(fields["vocabulary"]))}
     if model["part"] == "regressor":
         html = fields["vocabulary"]["fields"]["tokenizer"]["fields"]["html"]
         training = dict(fields["training"]["fields"])
@@ -48,6 +50,14 @@ def _to_format_2(model: Node) -> Node:
 
 MIGRATIONS: dict[int, Callable[[Node], Node]] = {1: _to_format_2}
 """For each older format, the step to the next."""
+
+
+def _with_format_1_stemmer(vocabulary: Node) -> Node:
+    """The vocabulary, naming the stemmer that it was made with where that has changed since."""
+    settings = vocabulary["fields"]["tokenizer"]["fields"]
+    stem = FORMAT_1_STEMMERS.get(settings["stem"], settings["stem"])
+    tokenizer = _part(vocabulary["fields"]["tokenizer"]["part"], **settings | {"stem": stem})
+    return _part(vocabulary["part"], **vocabulary["fields"] | {"tokenizer": tokenizer})
 
 
 def _part(part: str, /, **fields: Any) -> Node:

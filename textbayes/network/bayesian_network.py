@@ -15,8 +15,8 @@ from textbayes.frames import is_columnar, named_columns
 from textbayes.network import forward_sampling, interchange
 from textbayes.network.decisions import Decision, Utilities
 from textbayes.network.discrete_model import DiscreteModel
-from textbayes.network.evidence import MISSING, Evidence, indicators, likelihoods_of
 from textbayes.network.exact import Exact
+from textbayes.network.findings import MISSING, Evidence, indicators, likelihoods_of
 from textbayes.network.most_probable import JointExplanation, JointExplanations
 from textbayes.network.pearl import Messages
 from textbayes.network.posteriors import BatchMarginals, GibbsEstimate, JointDistribution, Marginals, WeightedEstimate

@@ -16,7 +16,7 @@ from textbayes.errors import TextBayesError
 from textbayes.frames import is_empty_cell
 from textbayes.messages import note
 from textbayes.network.discrete_model import listing, state_name, unknown_state
-from textbayes.network.evidence import MISSING, CaseError
+from textbayes.network.findings import MISSING, CaseError
 
 MAX_STATES = 1000
 """The most states that are taken from a column, when none are declared."""

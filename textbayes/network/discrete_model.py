@@ -95,21 +95,25 @@ class DiscreteModel:
         return len(self.arcs) == count - len(parts)
 
     def number(self, variable: Any) -> int:
+        """The position of a variable in `variables`."""
         try:
             return self.numbers[str(variable)]
         except KeyError:
             raise TextBayesError(f"Unknown variable {variable!r}. Choose from: {listing(self.variables)}.") from None
 
     def code(self, v: int, state: Any) -> int:
+        """The position of a state among those of variable number `v`."""
         try:
             return self.codes[v][state_name(state)]
         except KeyError:
             raise unknown_state(self.variables[v], state, list(self.codes[v])) from None
 
     def names(self, numbers: Iterable[int]) -> tuple[str, ...]:
+        """The names of some variables, given their numbers."""
         return tuple(self.variables[v] for v in numbers)
 
     def shape(self, scope: Iterable[int]) -> tuple[int, ...]:
+        """The number of states of each of some variables, given their numbers."""
         return tuple(self.sizes[v] for v in scope)
 
     def by_name(self, vector: np.ndarray, chosen: Iterable[int]) -> dict[str, dict[str, float]]:

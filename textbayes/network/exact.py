@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from textbayes.errors import TextBayesError
-from textbayes.network import evidence
+from textbayes.network import findings
 from textbayes.network.discrete_model import DiscreteModel
 from textbayes.network.factors import relevant_factors
 from textbayes.network.junction import JunctionTree, TooLargeError
@@ -61,7 +61,7 @@ class Exact:
         return np.exp(tables[0][..., 0])
 
     def explanations(self, likelihoods: np.ndarray, most: int) -> list[JointExplanation]:
-        model, known = self.model, evidence.observed(self.model, likelihoods)
+        model, known = self.model, findings.observed(self.model, likelihoods)
         tree = self._tree(likelihoods, range(len(model.variables)))
         log_evidence = tree.collect(likelihoods)[1]
         self._require_possible(likelihoods, log_evidence)
@@ -96,8 +96,8 @@ class Exact:
             raise self._impossible(likelihoods, int(log_evidence.argmin()))
 
     def _impossible(self, likelihoods: np.ndarray, case: int) -> TextBayesError:
-        cause = evidence.impossible(self.model, likelihoods[case], self._may_be_possible)
-        return evidence.fault_in(case, len(likelihoods), cause)
+        cause = findings.impossible(self.model, likelihoods[case], self._may_be_possible)
+        return findings.fault_in(case, len(likelihoods), cause)
 
     def _may_be_possible(self, likelihoods: np.ndarray) -> bool:
         try:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textbayes.network import evidence, graph
+from textbayes.network import findings, graph
 from textbayes.network.discrete_model import DiscreteModel
 
 
@@ -24,8 +24,8 @@ def relevant_factors(model: DiscreteModel, likelihoods: np.ndarray, targets: Ite
     A variable with no target or evidence at or below it sums out to 1, so it is cut loose and made uniform.
     An observed one is fixed at its state in every table, which cuts the loops that run through it.
     """
-    relevant = graph.reachable(model.parent_numbers, [*targets, *evidence.with_evidence(model, likelihoods)])
-    known = evidence.observed(model, likelihoods)
+    relevant = graph.reachable(model.parent_numbers, [*targets, *findings.with_evidence(model, likelihoods)])
+    known = findings.observed(model, likelihoods)
     factors = []
     for v, factor in enumerate(all_factors(model)):
         if v not in relevant:

@@ -7,7 +7,7 @@ import numpy as np
 from textbayes.errors import TextBayesError
 from textbayes.logspace import log, log_sum_exp
 from textbayes.messages import note
-from textbayes.network import evidence, graph
+from textbayes.network import findings, graph
 from textbayes.network.discrete_model import DiscreteModel
 from textbayes.network.posteriors import Marginals, WeightedEstimate
 
@@ -56,7 +56,7 @@ def draw_in_batches(
 def likelihood_weighting(
     model: DiscreteModel, likelihoods: np.ndarray, targets: Sequence[int], samples: int, seed: int | None
 ) -> WeightedEstimate:
-    relevant = graph.reachable(model.parent_numbers, [*targets, *evidence.with_evidence(model, likelihoods)])
+    relevant = graph.reachable(model.parent_numbers, [*targets, *findings.with_evidence(model, likelihoods)])
     order = [v for v in model.order if v in relevant]
     log_sums = np.full(likelihoods.shape[1], -np.inf)
     log_total = log_squares = -np.inf
@@ -70,9 +70,9 @@ def likelihood_weighting(
         log_total = np.logaddexp(log_total, log_sum_exp(log_weights, 0))
         log_squares = np.logaddexp(log_squares, log_sum_exp(2 * log_weights, 0))
     if log_total == -np.inf:
-        findings = evidence.describe(model, likelihoods[0], evidence.with_evidence(model, likelihoods))
+        described = findings.describe(model, likelihoods[0], findings.with_evidence(model, likelihoods))
         raise TextBayesError(
-            f"None of {samples:,} samples agrees with the evidence ({findings}): its probability is 0 or very small. "
+            f"None of {samples:,} samples agrees with the evidence ({described}): its probability is 0 or very small. "
             "Check it, or use Gibbs sampling."
         )
     effective = float(np.exp(2 * log_total - log_squares))

@@ -15,7 +15,7 @@ from textbayes.compiled import in_threads, kernel
 from textbayes.errors import TextBayesError
 from textbayes.logspace import log
 from textbayes.messages import note
-from textbayes.network import evidence, graph
+from textbayes.network import findings, graph
 from textbayes.network.discrete_model import DiscreteModel
 from textbayes.network.elimination import Step
 from textbayes.network.factors import Factor, all_factors, cell_map, fix, strides
@@ -41,7 +41,7 @@ def gibbs(
     _advance(running, 1 if sampler.irreducible else half)
     running = [chain for chain in running if chain.is_possible()]
     if not running and sampler.irreducible:
-        raise TextBayesError(evidence.impossible(model, likelihoods[0], partial(_may_be_possible, model)))
+        raise TextBayesError(findings.impossible(model, likelihoods[0], partial(_may_be_possible, model)))
     if len(running) < chains:
         raise TextBayesError(
             f"{chains - len(running)} of {chains} chains found no state that agrees with the evidence, which may be "
@@ -94,8 +94,8 @@ class _Sampler:
     """
 
     def __init__(self, model: DiscreteModel, likelihoods: np.ndarray, targets: Sequence[int]) -> None:
-        self.model, self.known = model, evidence.observed(model, likelihoods)
-        informed = evidence.with_evidence(model, likelihoods)
+        self.model, self.known = model, findings.observed(model, likelihoods)
+        informed = findings.with_evidence(model, likelihoods)
         chained = graph.reachable(model.parent_numbers, informed)
         below = graph.reachable(model.parent_numbers, targets) - chained - set(self.known)
         tables = [fix(factor, self.known) for factor in all_factors(model)]

@@ -8,8 +8,8 @@ import numpy as np
 
 from textbayes.compiled import kernel
 from textbayes.network.discrete_model import DiscreteModel
-from textbayes.network.evidence import MISSING
 from textbayes.network.factors import strides
+from textbayes.network.findings import MISSING
 
 
 class Imputer:

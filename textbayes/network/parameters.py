@@ -12,7 +12,7 @@ import numpy as np
 from textbayes.errors import TextBayesError
 from textbayes.logspace import log
 from textbayes.messages import note, progress
-from textbayes.network import evidence
+from textbayes.network import findings
 from textbayes.network.cases import count
 from textbayes.network.discrete_model import DiscreteModel
 from textbayes.network.factors import project
@@ -48,7 +48,7 @@ def family_counts(model: DiscreteModel, codes: np.ndarray) -> Tables:
 
 def fit_tables(model: DiscreteModel, codes: np.ndarray, alphas: Tables, method: "Method", seed: int | None) -> Tables:
     """Complete cases are only counted. Their counts join the prior, from which `method` fits the other cases."""
-    incomplete = (codes == evidence.MISSING).any(axis=0)
+    incomplete = (codes == findings.MISSING).any(axis=0)
     prior_counts = list(map(np.add, alphas, family_counts(model, codes[:, ~incomplete])))
     if not incomplete.any():
         return [posterior_mean(counts, 0) for counts in prior_counts]
@@ -92,7 +92,7 @@ def _em(
         objective = sum(n[n > 0] @ log(table[n > 0]) for n, table in zip(prior_counts, tables, strict=True))
         totals = np.zeros(len(propagator.potentials))
         for part in parts:
-            found = propagator.run(evidence.indicators(model, cases[part]), repeats[part].astype(float))
+            found = propagator.run(findings.indicators(model, cases[part]), repeats[part].astype(float))
             objective += found.log_evidence @ repeats[part]
             totals += found.totals
         expected_counts = [

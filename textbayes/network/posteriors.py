@@ -74,6 +74,7 @@ class BatchMarginals(_ResultDict[str, np.ndarray]):
     def of(
         cls, arrays: Mapping[str, np.ndarray], states: Mapping[str, tuple[str, ...]], index: "pd.Index | None"
     ) -> Self:
+        """Wrap the arrays of some of a network's variables. `index` labels their rows."""
         marginals = cls(arrays)
         marginals.states = {variable: states[variable] for variable in arrays}
         marginals._index = index
@@ -112,6 +113,7 @@ class JointDistribution(_ResultDict[tuple[str, ...], float]):
 
     @classmethod
     def of(cls, variables: tuple[str, ...], keys: Any, probabilities: Sequence[float]) -> Self:
+        """Pair each combination of states in `keys` with its probability."""
         joint = cls(zip(keys, probabilities, strict=True))
         joint.variables = variables
         return joint

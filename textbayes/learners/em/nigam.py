@@ -20,6 +20,7 @@ import numpy as np
 
 from textbayes.learners.calibration import softmax
 from textbayes.learners.weights import WeightTable
+from textbayes.logspace import log_sum_exp
 from textbayes.sparse import Rows
 from textbayes.validation import require, require_array
 
@@ -78,7 +79,7 @@ class NigamEM:
         """The E step: L_d r_dj, and the log likelihood."""
         weights = self.weights * np.where(self.labels >= 0, 1, unlabelled_weight)
         joint = np.where(self._allowed, self.values.csr() @ log_theta + log_pi, -np.inf)
-        return softmax(joint) * weights[:, None], float(weights @ _log_sum(joint))
+        return softmax(joint) * weights[:, None], float(weights @ log_sum_exp(joint))
 
     def log_prior(self, log_theta: np.ndarray, log_pi: np.ndarray) -> float:
         return float(self.alpha * log_theta.sum() + self.beta * log_pi.sum())
@@ -98,7 +99,7 @@ class NigamEM:
             rest = np.maximum(counts.take(values.indices) - values.spread(own[:, j]) * values.values, self.alpha)
             joint[:, j] += values.with_values(values.values * np.log(rest)).row_sums()
             joint[:, j] -= lengths * np.log(np.maximum(totals[j] - own[:, j] * lengths, self.alpha))
-        return _log_sum(joint.reshape(len(rows), self.n_classes, self.components))
+        return log_sum_exp(joint.reshape(len(rows), self.n_classes, self.components))
 
     def held_out(self, folds: np.ndarray, rows: np.ndarray, unlabelled_weight: float, most_rounds: int) -> np.ndarray:
         """log P(c, d) for these labelled rows, each from a fit without its fold."""
@@ -150,13 +151,13 @@ class MixtureView:
         return len(self.table.cells), self.table.cells.width // self.components
 
     def scores(self, counts: Rows) -> np.ndarray:
-        return _log_sum(self._joint(of_length(counts, self.length)))
+        return log_sum_exp(self._joint(of_length(counts, self.length)))
 
     def contributions(self, counts: Rows, direction: np.ndarray) -> np.ndarray:
         """Words weigh as they do under the components' posterior; what that leaves over is shared by their counts."""
         values = of_length(counts, self.length)
-        joint, empty = self._joint(values), _log_sum(self.table.offset.reshape(-1, self.components))
-        scores = _log_sum(joint)
+        joint, empty = self._joint(values), log_sum_exp(self.table.offset.reshape(-1, self.components))
+        scores = log_sum_exp(joint)
         within = np.exp(joint - scores[:, :, None]) * np.asarray(direction)[..., None]
         parts = self.table.contributions(values, within.reshape(len(values), -1))
         rest = ((scores - empty) * direction).sum(axis=1) - values.with_values(parts).row_sums()
@@ -173,9 +174,3 @@ class MixtureView:
 def of_length(counts: Rows, length: float) -> Rows:
     """Each row scaled to add up to `length`, or left as it is if that is 0."""
     return counts.with_values(counts.values * length / counts.spread(counts.row_sums())) if length else counts
-
-
-def _log_sum(logs: np.ndarray) -> np.ndarray:
-    """log sum exp over the last axis."""
-    top = logs.max(axis=-1)
-    return top + np.log(np.exp(logs - top[..., None]).sum(axis=-1))
