@@ -11,6 +11,7 @@ from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 
 import textbayes as tb
 from tests.tickets import CORPORA
+from textbayes.reports.model_report import inspection_text
 from textbayes.text.stop_words import stop_list
 
 S = ["bass guitar strings", "bass guitar amp", "bass lake fishing", "bass lake boat"]
@@ -211,6 +212,17 @@ def test_saved_clusters_file_new_pages(tmp_path):
     assert tb.load(tmp_path / "senses.tbm").predict(new).tolist() == ["big cats", "Fender"]
     with pytest.raises(tb.TextBayesError, match="two clusters"):
         tb.cluster(S[:1]).save(tmp_path / "none.tbm")
+
+
+def test_saved_clusters_claim_no_accuracy_and_say_why(tmp_path, caplog):
+    tb.cluster(JAGUAR, query="jaguar").save(tmp_path / "senses.tbm")
+    model = tb.load(tmp_path / "senses.tbm")
+    assert model.estimate_ is None
+    found = tb.inspect(model)
+    assert "Accuracy: unknown, as the classes are clusters" in inspection_text(found)
+    assert {row["precision"] for row in found["classes"]} == {None}
+    (answer,) = model.classify(["A spotted predator of the rainforest"], min_precision=0.5)
+    assert answer.label is None and "clusters that no person checked" in caplog.text
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -108,6 +108,8 @@ class Clustering(TableResult):
     def save(self, path: PathLike, depth: int = 1) -> None:
         """Train a classifier that files new pages under the clusters, and write it for `load` and `textbayes classify`.
 
+        No person checked the clusters, so the model has no estimate of its accuracy.
+
         Parameters
         ----------
         path : str or path-like
@@ -123,7 +125,8 @@ class Clustering(TableResult):
         if len(set(labels) - {None}) < 2:
             raise TextBayesError("A classifier needs two clusters or more. Give more results, or a number of clusters.")
         texts = [text for text, label in zip(self.results.texts(), labels, strict=True) if label]
-        model_file.save(train(texts, list(filter(None, labels)), Options()).model, path)
+        model = train(texts, list(filter(None, labels)), Options()).model
+        model_file.save(replace(model, evidence=None, training=replace(model.training, from_clusters=True)), path)
 
     def save_report(self, path: PathLike) -> None:
         """Write a self-contained HTML page with the groups, a filter box and a map.

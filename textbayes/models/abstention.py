@@ -42,7 +42,10 @@ def _thresholds(model: Classifier, precision: float) -> np.ndarray:
 
     least, evidence = np.full(len(model.labels), np.inf), model.evidence
     if evidence is None:
-        note("This model has no held-out evidence to support any precision, so it abstains. Train it on more labels.")
+        advice = "Train it on more labels."
+        if model.training.from_clusters:
+            advice = "Its classes are clusters that no person checked: correct their labels, and train on those."
+        note(f"This model has no held-out evidence to support any precision, so it abstains. {advice}")
         return least
     order = np.lexsort((-evidence.confidence, evidence.predicted))
     truth, predicted, confidence = evidence.truth[order], evidence.predicted[order], evidence.confidence[order]

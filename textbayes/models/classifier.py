@@ -56,6 +56,8 @@ class TrainingRecord:
     class_sizes: list[int]
     """The number of labelled documents in each class."""
     chosen: dict[str, Any]
+    from_clusters: bool = False
+    """Whether a clustering gave the labels. Agreeing with those is no accuracy, so such a model has no evidence."""
 
     def validate(self) -> None:
         require(all(type(size) is int for size in self.class_sizes), "a class has no size")

@@ -43,7 +43,15 @@ PARTS = {
     "settings": Part("models.options.Settings", {"options": "object", "columns": "object?"}, {"columns": None}),
     "training": Part(
         "models.classifier.TrainingRecord",
-        {"method": "str", "documents": "int", "unlabelled": "int", "class_sizes": "list", "chosen": "object"},
+        {
+            "method": "str",
+            "documents": "int",
+            "unlabelled": "int",
+            "class_sizes": "list",
+            "chosen": "object",
+            "from_clusters": "bool",
+        },
+        {"from_clusters": False},
     ),
     "word_featurizer": Part("corpus.features.WordFeaturizer", {"vocabulary": "vocabulary"}),
     "length_featurizer": Part("corpus.lengths.LengthFeaturizer", {"html": "bool"}),

@@ -10,6 +10,10 @@ from textbayes.reports.terminal import excerpt, paragraphs, table
 
 Summary = Mapping[str, Any]
 
+_CLUSTERS_LINE = (
+    "Accuracy: unknown, as the classes are clusters that no person checked. A probability says how well a text fits a "
+    "cluster, and not that the cluster is right. Label a sample, and measure with `textbayes evaluate`."
+)
 _CLASSES_NAMED = 10
 _NAME_LENGTH = 40
 
@@ -67,7 +71,10 @@ def _classifier_lines(summary: Summary, class_sizes: list[int]) -> list[str]:
     ]
     if isinstance(em := summary["chosen"].get("em"), dict):
         lines.append(_em_line(em, summary["estimate"]))
-    lines.append(_accuracy_line(summary["estimate"], summary["baseline"]))
+    if summary["from_clusters"] and not summary["estimate"]:
+        lines.append(_CLUSTERS_LINE)
+    else:
+        lines.append(_accuracy_line(summary["estimate"], summary["baseline"]))
     return lines
 
 
