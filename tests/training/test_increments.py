@@ -50,13 +50,11 @@ def test_the_outcome_does_not_depend_on_predicting_or_pickling(kind, inputs, sav
 
 def test_predicting_fits_nothing_says_nothing_and_leaves_the_pickle_as_it_was(work, caplog):
     model = grown(tb.TextClassifier()).partial_fit(["a late word"], LABELS[:1])
-    fits, before = len(work["fit"]), pickle.loads(pickle.dumps(model))
+    fits, before = len(work["fit"]), pickle.dumps(model)
     caplog.clear()
     assert model.predict_proba(["late"]).shape == (1, 3) and "late" in model.model_.vocabulary.names()
     assert len(work["fit"]) == fits and not caplog.text
-    after = pickle.loads(pickle.dumps(model))
-    assert "late" not in after.increments_.base.vocabulary.names() and not after.increments_._memo
-    assert after.increments_.waiting.sizes == before.increments_.waiting.sizes != ()
+    assert model.increments_.waiting.size and pickle.dumps(model) == before
 
 
 def test_threads_that_predict_at_once_get_the_answers_of_one():

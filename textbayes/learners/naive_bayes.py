@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from textbayes.cached import Cached
 from textbayes.compiled import kernel, prefetch
 from textbayes.errors import TextBayesError
 from textbayes.learners.sums import ClassSums
@@ -32,7 +33,7 @@ class LeftOut(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Bayes(ABC):
+class Bayes(Cached, ABC):
     """Class sums under a Dirichlet prior. `alpha` holds one pseudo-count, or one for each feature."""
 
     sums: ClassSums

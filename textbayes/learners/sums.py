@@ -10,13 +10,14 @@ from functools import cached_property
 
 import numpy as np
 
+from textbayes.cached import Cached
 from textbayes.compiled import kernel
 from textbayes.sparse import Rows, bounds_of
 from textbayes.validation import require, require_array
 
 
 @dataclass(frozen=True, eq=False)
-class ClassSums:
+class ClassSums(Cached):
     """`cells[w, c]` is N_wc, the weighted sum of feature w over class c. `sizes[c]` is D_c, the class's weight."""
 
     cells: Rows

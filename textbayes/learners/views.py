@@ -7,6 +7,7 @@ from typing import Protocol, runtime_checkable
 
 import numpy as np
 
+from textbayes.cached import Cached
 from textbayes.compiled import in_threads
 from textbayes.learners.naive_bayes import Bayes
 from textbayes.learners.weights import WeightTable
@@ -69,7 +70,7 @@ class LinearView(Linear):
 
 
 @dataclass(frozen=True, eq=False)
-class DenseView(Linear):
+class DenseView(Cached, Linear):
     """A weight for every feature and class. It is made sparse by `fold` before it is saved."""
 
     weighting: Weighting

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from textbayes.cached import Cached
 from textbayes.compiled import in_threads
 from textbayes.corpus.features import TEXT, WORDS, Block, Featurizer, WordFeaturizer, vocabulary_of
 from textbayes.errors import TextBayesError
@@ -64,7 +65,7 @@ class TrainingRecord:
 
 
 @dataclass(frozen=True, eq=False)
-class Classifier:
+class Classifier(Cached):
     """Each featurizer makes a block of features, the `views` of each block score it, and the `head` reads their sum."""
 
     featurizers: Mapping[str, Featurizer]

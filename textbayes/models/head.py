@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from textbayes.cached import Cached
 from textbayes.labels import MOST_CLASSES, class_array
 from textbayes.learners.calibration import Calibration, softmax
 from textbayes.validation import require, require_array
@@ -16,7 +17,7 @@ _LABEL_TYPES = {"", *(np.dtype(code).name for code in "?bBhHiIqQefdO")}
 
 
 @dataclass(frozen=True, eq=False)
-class ClassHead:
+class ClassHead(Cached):
     """One class for each document: the scores are calibrated, and their softmax is the posterior."""
 
     labels: list

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from textbayes.cached import Cached
 from textbayes.compiled import in_threads, kernel
 from textbayes.errors import TextBayesError
 from textbayes.sparse import bounds_of
@@ -58,7 +59,7 @@ class Tokens:
 
 
 @dataclass(frozen=True)
-class Tokenizer:
+class Tokenizer(Cached):
     """The settings by which text becomes features. `TextVectorizer` describes them."""
 
     ngrams: int = 1

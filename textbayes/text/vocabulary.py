@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from textbayes.cached import Cached
 from textbayes.compiled import in_threads, kernel
 from textbayes.sparse import Rows, bounds_of, ranges
 from textbayes.text import strings
@@ -40,7 +41,7 @@ class Matches(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Vocabulary:
+class Vocabulary(Cached):
     """The features of a model, each of which is a column of its count matrices.
 
     Every word, n-gram and piece of a word is a node. Nodes are numbered through `words`, then `grams`, then `pieces`,

@@ -11,6 +11,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
+from textbayes.cached import Cached
 from textbayes.compiled import kernel, prefetch
 from textbayes.sparse import bounds_of
 from textbayes.validation import require, require_array, require_bounds
@@ -20,7 +21,7 @@ _ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
 @dataclass(frozen=True, eq=False)
-class Words:
+class Words(Cached):
     """Word i is `data[offsets[i]:offsets[i + 1]]`: folded, decomposed UTF-8. Eight spare bytes end `data`."""
 
     data: np.ndarray

@@ -155,8 +155,9 @@ class Increments:
         """Whether to fit afresh, now that this many bytes are kept."""
         if is_large(size) or size >= GROWTH * self.fitted_bytes:
             return True
-        is_affordable = self.spent_bytes + size <= REFIT_BUDGET * max(size, SMALL_BYTES)
-        return is_affordable and (self.has_new_class or self.base is None)
+        if self.base is None:
+            return self.spent_bytes + size <= REFIT_BUDGET * max(size, SMALL_BYTES)
+        return self.has_new_class and self.spent_bytes + size <= REFIT_BUDGET * size
 
     def _refitted(self, kept: Pile, learner: Learner) -> "Increments":
         """Fit all the batches. Until the last chance, having too little to fit is no error."""

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from textbayes.cached import Cached
 from textbayes.compiled import kernel
 from textbayes.information import mutual_information, x_log_x
 from textbayes.learners.examples import Examples
@@ -30,7 +31,7 @@ _MOST_PAIRS = 30_000_000
 
 
 @dataclass(frozen=True, eq=False)
-class PresenceTAN:
+class PresenceTAN(Cached):
     """`tables[i, c, a, b]` is P(x_i = b | class c, x_parent = a). A root's parent counts as always absent."""
 
     tree: Tree
