@@ -14,17 +14,17 @@ if TYPE_CHECKING:
     from textbayes.analysis.suggest import Suggestions as Suggestions
     from textbayes.api.answering import classify_files as classify_files
     from textbayes.api.answering import predict_files as predict_files
+    from textbayes.api.auditing import audit as audit
+    from textbayes.api.auditing import audit_files as audit_files
     from textbayes.api.grouping import cluster_files as cluster_files
-    from textbayes.api.labelling import audit as audit
-    from textbayes.api.labelling import audit_files as audit_files
-    from textbayes.api.labelling import suggest as suggest
-    from textbayes.api.labelling import suggest_files as suggest_files
     from textbayes.api.modelling import TrainingResult as TrainingResult
     from textbayes.api.modelling import inspect as inspect
     from textbayes.api.modelling import load as load
     from textbayes.api.modelling import train_files as train_files
     from textbayes.api.modelling import update_files as update_files
     from textbayes.api.outputs import DocumentTable as DocumentTable
+    from textbayes.api.suggesting import suggest as suggest
+    from textbayes.api.suggesting import suggest_files as suggest_files
     from textbayes.api.testing import cross_validate as cross_validate
     from textbayes.api.testing import cross_validate_files as cross_validate_files
     from textbayes.api.testing import evaluate as evaluate
@@ -105,8 +105,8 @@ _HOMES = {
     "TextVectorizer": "estimators.vectorizer",
     "TrainingResult": "api.modelling",
     "WeightedEstimate": "network.posteriors",
-    "audit": "api.labelling",
-    "audit_files": "api.labelling",
+    "audit": "api.auditing",
+    "audit_files": "api.auditing",
     "classify_files": "api.answering",
     "cluster": "clustering.clusters",
     "cluster_files": "api.grouping",
@@ -117,8 +117,8 @@ _HOMES = {
     "inspect": "api.modelling",
     "load": "api.modelling",
     "predict_files": "api.answering",
-    "suggest": "api.labelling",
-    "suggest_files": "api.labelling",
+    "suggest": "api.suggesting",
+    "suggest_files": "api.suggesting",
     "train_files": "api.modelling",
     "update_files": "api.modelling",
 }

@@ -7,8 +7,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from textbayes.analysis.cross_validation import splits, train_fold
-from textbayes.analysis.evaluation import positions_of
 from textbayes.corpus.corpus import Corpus, whole_corpus
 from textbayes.corpus.documents import Documents
 from textbayes.corpus.targets import Classes
@@ -174,18 +172,22 @@ def _held_out_answers(corpus: Corpus, documents: Documents[Classes], options: Op
     rows = np.sort(holdout.distinct)
     numbered = documents.with_target(Classes(np.arange(holdout.n_classes), holdout.labels))
     testable = numbered.take(rows[sizes[holdout.labels[rows]] > 1])
+    return _answers_in_folds(testable, options)
+
+
+def _answers_in_folds(documents: Documents[Classes], options: Options) -> HeldOutAnswers:
+    from textbayes.analysis.cross_validation import splits, train_fold
+
+    parts = []
     with without_repeated_notes():
-        parts = [_fold_answers(options, training, test) for training, test in splits(testable, _FOLDS)]
+        for training, test in splits(documents, _FOLDS):
+            model = train_fold(options, training)
+            assert isinstance(model, Classifier)
+            test = test.take(np.flatnonzero(np.isin(test.labels, model.classes)))
+            found = answer(model, test.texts, truth=np.searchsorted(model.classes, test.labels))
+            likely = model.classes[found.classes[:, 0]]
+            parts.append((test.positions, likely, found.probabilities[:, 0], found.of_truth))
     return HeldOutAnswers(*map(np.concatenate, zip(*parts, strict=True)))
-
-
-def _fold_answers(options: Options, training: Documents, test: Documents) -> HeldOutAnswers:
-    model = train_fold(options, training)
-    assert isinstance(model, Classifier)
-    test = test.take(np.flatnonzero(np.isin(test.labels, model.classes)))
-    found = answer(model, test.texts, truth=np.searchsorted(model.classes, test.labels))
-    likely = model.classes[found.classes[:, 0]]
-    return HeldOutAnswers(positions_of(test), likely, found.probabilities[:, 0], found.of_truth)
 
 
 def _test_overlap(checks: Checks, prints: np.ndarray, places: "Places | None") -> list[Finding]:

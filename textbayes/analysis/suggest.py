@@ -77,7 +77,8 @@ def choose_documents(documents: Documents, classifier: Classifier | None, n: int
     whole_number("The number of suggestions", n, 1, MOST_SUGGESTIONS)
     free, known = _sample(documents, max(_SAMPLE, 2 * int(n)))
     sample = documents.take(np.r_[free, known])
-    points, needs = _points(sample), np.ones(len(free))
+    points = _points(sample)
+    needs = np.ones(len(free))
     if classifier is None and len(documents.classes) > 1:
         classifier = train_on(documents, plan_for(Options())).model
     if classifier is not None:

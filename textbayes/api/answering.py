@@ -102,7 +102,7 @@ def classify_files(
     answers = AnswerTable(
         classifier,
         whole_number("top", top),
-        least=None if min_precision is None else thresholds(classifier, min_precision),
+        thresholds=None if min_precision is None else thresholds(classifier, min_precision),
         words=_words_a_side(explain, words),
         nested=keeps_lists(output, json_lines),
     )
@@ -190,21 +190,23 @@ def _words_a_side(explain: bool, words: int | None) -> int | None:
 
 @dataclass(frozen=True, eq=False)
 class AnswerTable:
-    """`least` is the thresholds to abstain below. `words` asks for explanations, with that many terms a side.
+    """Makes the table of `classify_files`, a batch at a time.
 
-    With `nested`, terms are lists of objects, as suits JSON. Otherwise each side is one cell of text.
+    The model abstains below the `thresholds`, and `words` asks for explanations with that many terms a side. With
+    `nested`, terms are lists of objects, as suits JSON. Otherwise each side is one cell of text.
     """
 
     model: Classifier
     top: int = 1
-    least: np.ndarray | None = None
+    thresholds: np.ndarray | None = None
     words: int | None = None
     nested: bool = False
 
     def answered(self, batch: Batch) -> tuple[pa.Table, np.ndarray]:
         """The batch's table, and how many of its documents have each flag."""
-        found = answer(self.model, batch.texts, top=self.top, thresholds=self.least, explain=self.words)
-        table = append_columns(batch.table, self._answers(*found[:3]) | self._reasons(found.explanations))
+        found = answer(self.model, batch.texts, top=self.top, thresholds=self.thresholds, explain=self.words)
+        columns = self._answers(found.classes, found.probabilities, found.flags) | self._reasons(found.explanations)
+        table = append_columns(batch.table, columns)
         return table, np.bincount(found.flags, minlength=len(Flag))
 
     def tables(self, answered: Iterable[tuple[pa.Table, np.ndarray]]) -> Iterator[pa.Table]:
@@ -214,7 +216,7 @@ class AnswerTable:
             flags += found
             yield table
         counts = ", ".join(f"{flags[flag]:,} {flag.text}" for flag in Flag if flag and flags[flag])
-        if counts and self.least is not None:
+        if counts and self.thresholds is not None:
             note(f"Answered {flags[Flag.NONE]:,} of {flags.sum():,} documents. The others: {counts}.")
         elif counts:
             note(f"Flagged among {flags.sum():,} documents: {counts}.")
@@ -223,7 +225,7 @@ class AnswerTable:
         labels = [self._labels.take(from_numpy(rank)) for rank in classes.T]
         names = strings(flag.text for flag in Flag).take(from_numpy(flags))
         found: dict[str, Values] = {"label": labels[0], "probability": probabilities[:, 0], "flag": names}
-        if self.least is not None:
+        if self.thresholds is not None:
             answered = pc.if_else(from_numpy(flags == Flag.NONE), labels[0], pa.nulls(len(flags), labels[0].type))
             found |= {"label": answered, "best_guess": labels[0]}
         for rank in range(1, len(labels)):
@@ -246,9 +248,11 @@ class AnswerTable:
     @cached_property
     def _labels(self) -> pa.Array:
         """The classes in their own type. A column has one type, so a mixture becomes text."""
-        if len(set(map(type, self.model.labels))) == 1 and (own := np.array(self.model.labels)).dtype.kind in "biuf":
-            return from_numpy(own)
-        return strings(map(spell, self.model.labels))
+        labels = self.model.labels
+        has_one_type = len(set(map(type, labels))) == 1
+        if has_one_type and np.array(labels).dtype.kind in "biuf":
+            return from_numpy(np.array(labels))
+        return strings(map(spell, labels))
 
 
 def _terms_column(lists: Sequence[list[Term]], nested: bool) -> pa.Array:

@@ -19,7 +19,7 @@ from textbayes.cli.options import as_json_text, data_options, files
 @data_options
 def audit(data: tuple[str, ...], test: tuple[str, ...], top: int, as_json: bool, **reading: Any) -> None:
     """Find duplicates, leaks and likely wrong labels in training data."""
-    from textbayes.api.labelling import audit_files
+    from textbayes.api.auditing import audit_files
 
     found = audit_files(files(data), test=test, **reading)
     show(as_json_text(found) if as_json else found.text(top))

@@ -23,6 +23,6 @@ def suggest(data: tuple[str, ...], output: str | None, **options: Any) -> None:
     The result is their rows, best first, with an empty label to fill in before handing the table to `train`.
     Include the files that you have labelled in DATA, so that their documents don't come up again.
     """
-    from textbayes.api.labelling import suggest_files
+    from textbayes.api.suggesting import suggest_files
 
     suggest_files(files(data), output=output or "-", **options)

@@ -1,13 +1,11 @@
-"""Improving the labels: which documents to label next, and what is wrong with those that are labelled."""
+"""Picking the documents to label next."""
 
 import os
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from textbayes.analysis.audit import Audit, audit_documents, merged_label_findings
 from textbayes.analysis.suggest import Suggestion, Suggestions, choose_documents
 from textbayes.api.arguments import (
     ClassifierLike,
@@ -23,15 +21,14 @@ from textbayes.api.outputs import DocumentTable, check_table_output, deliver
 from textbayes.corpus.documents import Documents
 from textbayes.corpus.targets import Classes
 from textbayes.datasets.arrays import as_text, is_blank
-from textbayes.datasets.outcomes import count_labels, merged_labels, rename_labels
-from textbayes.datasets.reading import read, read_batches, read_table
+from textbayes.datasets.outcomes import merged_labels
+from textbayes.datasets.reading import read, read_table
 from textbayes.datasets.records import Batch
 from textbayes.datasets.roles import holds_labels
 from textbayes.datasets.writing import append_columns
 from textbayes.errors import TextBayesError
 from textbayes.files import PathLike, has_content
-from textbayes.labels import merge_classes, merge_labels
-from textbayes.messages import progress
+from textbayes.labels import merge_classes
 from textbayes.results import index_of
 
 if TYPE_CHECKING:
@@ -132,87 +129,6 @@ def suggest_files(
     found = choose_documents(Documents.of(batch.texts, merged_labels(batch.labels)), classifier, n)
     label_column = batch.roles.label or reading.usual.label or "label"
     return deliver([_worksheet(batch, found, label_column)], output, json_lines)
-
-
-def audit(texts: Iterable[str], labels: Iterable[Any], *, test: Iterable[str] | None = None) -> Audit:
-    """Find duplicates, leaks and likely wrong labels in labelled documents, before training on them.
-
-    Parameters
-    ----------
-    texts : list, array or column of str
-        The documents.
-    labels : list, array or column
-        Their labels, with None for a document that has none.
-    test : list, array or column of str, default=None
-        Test documents, which should have no copy among `texts`.
-
-    Returns
-    -------
-    Audit
-        The findings.
-
-    Examples
-    --------
-    >>> import textbayes as tb
-    >>> found = tb.audit(["red", "rose", "blue", "navy"], ["warm", "warm", "cold", "cold"], test=["Blue!"])
-    >>> found["overlap"]
-    [{'position': 2, 'test_position': 0}]
-    """
-    documents = Documents.of(texts, labels)
-    classes, numbers = merge_classes(documents.classes, documents.labels)
-    return audit_documents(documents.with_target(Classes(classes, numbers)), test, index=index_of(texts))
-
-
-def audit_files(
-    data: Files,
-    *,
-    test: Files = (),
-    text: Columns = (),
-    label: Column | None = None,
-    encoding: str = "utf-8",
-    header: bool = True,
-) -> Audit:
-    """Audit the labelled documents in files, as ``textbayes audit`` does. Findings name their files and rows.
-
-    Parameters
-    ----------
-    data : str, path-like or list of them
-        Files, folders or globs, in any form that the commands read. "-" is standard input.
-    test : str, path-like or list of them, default=()
-        Test documents, which should have no copy in `data`. Without them, overlap is what two files of `data` share.
-    text : str, int or list of them, default=()
-        The columns of text, by name or by number from 1. By default they are found.
-    label : str or int, default=None
-        The column of labels. By default it is found.
-    encoding : str, default="utf-8"
-        The encoding of the files.
-    header : bool, default=True
-        False says that a table's first row is data.
-
-    Returns
-    -------
-    Audit
-        The findings.
-
-    Examples
-    --------
-    >>> import textbayes as tb
-    >>> tb.audit_files("corpora/tickets_train.csv", test="corpora/tickets_test.csv").documents
-    200
-    """
-    reading = read_options(None, text=text, label=label, encoding=encoding, header=header)
-    progress("Reading")
-    batch = Batch.concat(list(read_batches(data_files(data), reading, "label")))
-    counts = count_labels(batch.labels)
-    names = merge_labels(counts)
-    documents = replace(Documents.of(batch.texts, rename_labels(batch.labels, names)), places=batch.places)
-    if test:
-        test_batch = read(data_files(test), replace(reading, label=None))
-        found = audit_documents(documents, test_batch.texts, test_batch.places)
-    else:
-        found = audit_documents(documents)
-    found.findings.extend(merged_label_findings(counts, names))
-    return found
 
 
 def _check_unlabelled(output: PathLike) -> None:

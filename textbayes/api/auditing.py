@@ -1,0 +1,103 @@
+"""Finding what is wrong with labelled documents."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+from textbayes.analysis.audit import Audit, audit_documents, merged_label_findings
+from textbayes.api.arguments import (
+    Column,
+    Columns,
+    Files,
+    data_files,
+    read_options,
+)
+from textbayes.corpus.documents import Documents
+from textbayes.corpus.targets import Classes
+from textbayes.datasets.outcomes import count_labels, rename_labels
+from textbayes.datasets.reading import read, read_batches
+from textbayes.datasets.records import Batch
+from textbayes.labels import merge_classes, merge_labels
+from textbayes.messages import progress
+from textbayes.results import index_of
+
+
+def audit(texts: Iterable[str], labels: Iterable[Any], *, test: Iterable[str] | None = None) -> Audit:
+    """Find duplicates, leaks and likely wrong labels in labelled documents, before training on them.
+
+    Parameters
+    ----------
+    texts : list, array or column of str
+        The documents.
+    labels : list, array or column
+        Their labels, with None for a document that has none.
+    test : list, array or column of str, default=None
+        Test documents, which should have no copy among `texts`.
+
+    Returns
+    -------
+    Audit
+        The findings.
+
+    Examples
+    --------
+    >>> import textbayes as tb
+    >>> found = tb.audit(["red", "rose", "blue", "navy"], ["warm", "warm", "cold", "cold"], test=["Blue!"])
+    >>> found["overlap"]
+    [{'position': 2, 'test_position': 0}]
+    """
+    documents = Documents.of(texts, labels)
+    classes, numbers = merge_classes(documents.classes, documents.labels)
+    return audit_documents(documents.with_target(Classes(classes, numbers)), test, index=index_of(texts))
+
+
+def audit_files(
+    data: Files,
+    *,
+    test: Files = (),
+    text: Columns = (),
+    label: Column | None = None,
+    encoding: str = "utf-8",
+    header: bool = True,
+) -> Audit:
+    """Audit the labelled documents in files, as ``textbayes audit`` does. Findings name their files and rows.
+
+    Parameters
+    ----------
+    data : str, path-like or list of them
+        Files, folders or globs, in any form that the commands read. "-" is standard input.
+    test : str, path-like or list of them, default=()
+        Test documents, which should have no copy in `data`. Without them, overlap is what two files of `data` share.
+    text : str, int or list of them, default=()
+        The columns of text, by name or by number from 1. By default they are found.
+    label : str or int, default=None
+        The column of labels. By default it is found.
+    encoding : str, default="utf-8"
+        The encoding of the files.
+    header : bool, default=True
+        False says that a table's first row is data.
+
+    Returns
+    -------
+    Audit
+        The findings.
+
+    Examples
+    --------
+    >>> import textbayes as tb
+    >>> tb.audit_files("corpora/tickets_train.csv", test="corpora/tickets_test.csv").documents
+    200
+    """
+    reading = read_options(None, text=text, label=label, encoding=encoding, header=header)
+    progress("Reading")
+    batch = Batch.concat(list(read_batches(data_files(data), reading, "label")))
+    counts = count_labels(batch.labels)
+    names = merge_labels(counts)
+    documents = replace(Documents.of(batch.texts, rename_labels(batch.labels, names)), places=batch.places)
+    if test:
+        test_batch = read(data_files(test), replace(reading, label=None))
+        found = audit_documents(documents, test_batch.texts, test_batch.places)
+    else:
+        found = audit_documents(documents)
+    found.findings.extend(merged_label_findings(counts, names))
+    return found
