@@ -10,20 +10,21 @@ from pathlib import Path
 import pytest
 
 import textbayes as tb
+from textbayes.network.discrete_model import DiscreteModel
+from textbayes.results import Result
 
 ROOT = Path(__file__).parent.parent
-MODULES = (
-    "textbayes.api.",
-    "textbayes.analysis.",
-)
-NAMES = [name for name in tb.__all__ if getattr(tb, name).__module__.startswith(MODULES)]
+NAMES = [name for name in tb.__all__ if name != "TextBayesError"]
 
 
 def own_members(cls):
-    """The public attributes that this package, and not a base class from elsewhere, gives a class."""
+    """The public attributes that this package, and not a base class from elsewhere, gives a class.
+
+    `DiscreteModel` is what the algorithms of inference see of a network, and is not for users.
+    """
     members = {}
     for base in reversed(cls.__mro__):
-        if base.__module__.startswith("textbayes."):
+        if base.__module__.startswith("textbayes.") and base is not DiscreteModel:
             members |= vars(base)
     generated = re.compile(r"_.*|set_\w+_request")
     return {name: member for name, member in members.items() if not generated.fullmatch(name)}
@@ -48,7 +49,7 @@ CALLABLES = callables()
 
 def section(value, title):
     """The names in a section of a docstring, each with its type and its description."""
-    found = re.search(rf"^{title}\n-+\n(.*?)(?=^\w[\w ]*\n-+$|\Z)", inspect.getdoc(value), re.S | re.M)
+    found = re.search(rf"^{title}\n-+\n(.*?)(?=^\w[\w ]*\n-+$|\Z)", inspect.getdoc(value) or "", re.S | re.M)
     entries = {}
     for line, description in re.findall(r"^(\S.*)\n?((?: .*\n?)*)", found[1] if found else "", re.M):
         names, _, kind = line.partition(" : ")
@@ -87,15 +88,28 @@ def test_attributes_are_listed(name):
     documented = section(cls, "Attributes")
     assert attributes <= documented.keys()
     assert all(kind and description for kind, description in documented.values())
-    if not hasattr(cls, "get_params"):
+    if fields:
         assert documented.keys() <= attributes
 
 
-@pytest.mark.parametrize("name", sorted({*NAMES, *(n for n, value in CALLABLES.items() if ">>>" in value.__doc__)}))
+def needs_example(value):
+    """A result needs none, since the function that returns it has one."""
+    return not (inspect.isclass(value) and issubclass(value, Result | tuple))
+
+
+PUBLIC = {name: getattr(tb, name) for name in NAMES}
+EXAMPLES = {name: value for name, value in (CALLABLES | PUBLIC).items() if ">>>" in (value.__doc__ or "")}
+
+
+def test_every_function_and_estimator_has_an_example():
+    assert [name for name, value in PUBLIC.items() if needs_example(value) and name not in EXAMPLES] == []
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
 def test_examples_run(name, tmp_path, monkeypatch):
     (tmp_path / "corpora").symlink_to(ROOT / "corpora")
     monkeypatch.chdir(tmp_path)
-    text = inspect.getdoc(CALLABLES.get(name) or getattr(tb, name))
+    text = inspect.getdoc(EXAMPLES[name])
     examples = doctest.DocTestParser().get_doctest(text, {}, name, None, 0)
     failed, attempted = doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE).run(examples)
     assert "Examples\n--------" in text and attempted and not failed

@@ -269,6 +269,8 @@ def _brief(value: Any) -> str:
         if len(value) <= REPR_ITEMS and len(text := repr(value)) <= REPR_VALUE_LENGTH:
             return text
         return f"<{len(value):,} {'item' if len(value) == 1 else 'items'}>"
+    if isinstance(value, str):
+        return repr(_shortened(str(value), REPR_VALUE_LENGTH))
     return _shortened(repr(value), REPR_VALUE_LENGTH)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, BinaryIO, overload
+from typing import TYPE_CHECKING, Any, BinaryIO, Protocol, TypeVar, overload
 
 import numpy as np
 
@@ -37,18 +37,27 @@ if TYPE_CHECKING:
     from sklearn.base import BaseEstimator
 
     from textbayes.datasets.records import Batch
-    from textbayes.estimators.text_classifier import TextClassifier
-    from textbayes.estimators.text_regressor import TextRegressor
+
+
+E = TypeVar("E", Evaluation, RegressionEvaluation, covariant=True)
+
+
+class _OwnEstimator(Protocol[E]):
+    """Tells type checkers which evaluation an estimator gets. To mypy, all of scikit-learn's classes are alike."""
+
+    @property
+    def _evaluation(self) -> E: ...
 
 
 @overload
 def evaluate(
-    model: "TextClassifier", texts: Iterable[Any], labels: Iterable[Any], *, min_precision: float | None = ...
-) -> Evaluation: ...
-@overload
-def evaluate(
-    model: "TextRegressor", texts: Iterable[Any], labels: Iterable[Any], *, interval: float | None = ...
-) -> RegressionEvaluation: ...
+    model: _OwnEstimator[E],
+    texts: Iterable[Any],
+    labels: Iterable[Any],
+    *,
+    min_precision: float | None = ...,
+    interval: float | None = ...,
+) -> E: ...
 @overload
 def evaluate(
     model: "BaseEstimator | PathLike | BinaryIO",
@@ -115,24 +124,15 @@ def evaluate(
 
 @overload
 def cross_validate(
-    model: "TextClassifier",
+    model: _OwnEstimator[E],
     texts: Iterable[Any],
     labels: Iterable[Any],
     *,
     folds: int = ...,
     groups: Iterable[Any] | None = ...,
     min_precision: float | None = ...,
-) -> Evaluation: ...
-@overload
-def cross_validate(
-    model: "TextRegressor",
-    texts: Iterable[Any],
-    labels: Iterable[Any],
-    *,
-    folds: int = ...,
-    groups: Iterable[Any] | None = ...,
     interval: float | None = ...,
-) -> RegressionEvaluation: ...
+) -> E: ...
 @overload
 def cross_validate(
     model: "BaseEstimator",

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from textbayes.api.outputs import check_table_output
 from textbayes.cli.console import show
 from textbayes.cli.options import data_options, number_or_name
 from textbayes.errors import TextBayesError
@@ -116,6 +115,7 @@ def batch(
 
     The evidence is every column that is named after a variable, unless --text names those to use.
     """
+    from textbayes.api.outputs import check_table_output
     from textbayes.datasets.reading import ReadOptions, read_table
     from textbayes.datasets.writing import append_columns, write_table
     from textbayes.network import BayesianNetwork
@@ -202,6 +202,7 @@ def learn(
 @_json_lines
 def sample(path: str, count: int, seed: int, output: str | None, as_json: bool) -> None:
     """Draw random cases from a network."""
+    from textbayes.api.outputs import check_table_output
     from textbayes.datasets.writing import write_table
     from textbayes.network import BayesianNetwork
 

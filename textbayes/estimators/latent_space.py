@@ -129,7 +129,7 @@ class LatentSpace(TransformerMixin, TextEstimator):
 
         Parameters
         ----------
-        input_features : None
+        input_features : object, default=None
             Ignored.
 
         Returns

@@ -79,7 +79,13 @@ class NLTKClassifier(ClassifierI):
         return cls(TextClassifier(**settings).fit(texts, labels))
 
     def labels(self) -> list[Hashable]:
-        """Return the classes, sorted."""
+        """Return the classes.
+
+        Returns
+        -------
+        list
+            The labels, sorted.
+        """
         return self.model.classes_.tolist()
 
     def classify_many(self, featuresets: Iterable[Document]) -> list[Hashable]:

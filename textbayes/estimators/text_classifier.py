@@ -31,6 +31,7 @@ from textbayes.training.train import is_dask, train
 from textbayes.training.update import add_documents
 
 if TYPE_CHECKING:
+    from textbayes.analysis.metrics import Evaluation
     from textbayes.network import BayesianNetwork
 
 
@@ -100,6 +101,8 @@ class TextClassifier(ClassifierMixin, TextEstimator):
     >>> model.predict(["where is my parcel?"]).tolist()
     ['shipping']
     """
+
+    _evaluation: "Evaluation"  # Only type checkers read this, for the result of `evaluate`.
 
     def __init__(
         self,
@@ -368,7 +371,7 @@ class TextClassifier(ClassifierMixin, TextEstimator):
         ('shipping', 'parcel')
         """
         model = self.model_
-        number = None if label is None else LabelIndex(model.labels).find(label)
+        number = LabelIndex(model.labels).find(label) if label is not None and isinstance(label, Hashable) else None
         if label is not None and number is None:
             raise TextBayesError(f"The model has no class {label!r}. It has {listed(map(repr, model.labels))}.")
         return Explanations(explain(model, X, words, number), index_of(X))

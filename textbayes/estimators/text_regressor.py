@@ -1,7 +1,7 @@
 """The scikit-learn estimator that predicts a number from raw text."""
 
 from collections.abc import Iterable
-from typing import Any, BinaryIO, Literal, Self, overload
+from typing import TYPE_CHECKING, Any, BinaryIO, Literal, Self, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,6 +18,9 @@ from textbayes.models.reasons import SHOWN
 from textbayes.models.regressor import RegressionExplanations, Regressor
 from textbayes.results import index_of
 from textbayes.training.regression import train_regressor
+
+if TYPE_CHECKING:
+    from textbayes.analysis.regression_metrics import RegressionEvaluation
 
 
 class TextRegressor(RegressorMixin, TextEstimator):
@@ -59,6 +62,8 @@ class TextRegressor(RegressorMixin, TextEstimator):
     >>> bool(good > bad)
     True
     """
+
+    _evaluation: "RegressionEvaluation"  # Only type checkers read this, for the result of `evaluate`.
 
     def __init__(
         self,

@@ -87,7 +87,7 @@ class TextVectorizer(TransformerMixin, TextEstimator):
         ----------
         X : iterable of str
             The documents: a list, an array, or a pandas, Polars or Arrow column.
-        y : None
+        y : object, default=None
             Ignored.
 
         Returns
@@ -105,7 +105,7 @@ class TextVectorizer(TransformerMixin, TextEstimator):
         ----------
         X : iterable of str
             The documents: a list, an array, or a pandas, Polars or Arrow column.
-        y : None
+        y : object, default=None
             Ignored.
 
         Returns
@@ -136,7 +136,7 @@ class TextVectorizer(TransformerMixin, TextEstimator):
 
         Parameters
         ----------
-        input_features : None
+        input_features : object, default=None
             Ignored.
 
         Returns

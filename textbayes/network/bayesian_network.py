@@ -115,7 +115,13 @@ class BayesianNetwork(DiscreteModel):
         interchange.write(self, Path(path))
 
     def to_dot(self) -> str:
-        """Return the graph in the DOT language of Graphviz."""
+        """Draw the graph.
+
+        Returns
+        -------
+        str
+            The graph in the DOT language of Graphviz.
+        """
         return "".join(interchange.dot(self))
 
     def marginals(

@@ -81,7 +81,13 @@ class BatchMarginals(_ResultDict[str, np.ndarray]):
         return marginals
 
     def by_state(self) -> dict[str, np.ndarray]:
-        """Return the probabilities of each state in all cases, under names such as `P(rain=yes)`."""
+        """Return the probabilities of each state in all cases.
+
+        Returns
+        -------
+        dict of str to ndarray
+            One array for each state, under a name such as `P(rain=yes)`.
+        """
         return {
             f"P({variable}={state})": probabilities[:, k]
             for variable, probabilities in self.items()
