@@ -1,6 +1,7 @@
 import csv
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -9,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import textbayes as tb
+from textbayes.training.methods import METHODS
 
 ROOT = Path(__file__).parents[2]
 TRAIN, TEST = ROOT / "corpora/tickets_train.csv", ROOT / "corpora/tickets_test.csv"
@@ -138,3 +140,8 @@ def test_a_useless_model_is_saved_with_a_warning(run, tmp_path):
 def test_a_tables_name_is_refused_before_any_reading(run, tmp_path):
     result = run("train", tmp_path / "absent.csv", "-o", tmp_path / "victim.xlsx")
     assert result.exit_code == 2 and "victim.xlsx is the name of a table" in result.stderr
+
+
+def test_the_help_names_every_method(run):
+    text = run("train", "--help").stdout.partition("--method NAME")[2].partition("--ngrams")[0]
+    assert set(METHODS) <= set(re.findall(r"[\w-]+", re.sub(r"-\n +", "-", text)))

@@ -29,8 +29,7 @@ from textbayes.errors import whole_number
 from textbayes.files import PathLike
 from textbayes.learners.regression import intervals
 from textbayes.messages import note
-from textbayes.models.abstention import thresholds
-from textbayes.models.answers import Flag, answer
+from textbayes.models.answers import Flag, answer, cached_thresholds
 from textbayes.models.classifier import Classifier
 from textbayes.models.explanation import Explanation
 from textbayes.models.reasons import SHOWN, Term, terms_text
@@ -102,7 +101,7 @@ def classify_files(
     answers = AnswerTable(
         classifier,
         whole_number("top", top),
-        thresholds=None if min_precision is None else thresholds(classifier, min_precision),
+        thresholds=None if min_precision is None else cached_thresholds(classifier, min_precision),
         words=_words_a_side(explain, words),
         nested=keeps_lists(output, json_lines),
     )

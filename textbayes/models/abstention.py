@@ -1,7 +1,6 @@
 """How sure an answer must be for held-out evidence to support a precision, class by class."""
 
 from numbers import Real
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -13,24 +12,9 @@ from textbayes.models.evidence import Evidence
 CREDIBILITY = 0.8
 """How probable the evidence must make it that the precision is reached."""
 
-_computed: WeakKeyDictionary[Classifier, dict[float, np.ndarray]] = WeakKeyDictionary()
-
 
 def thresholds(model: Classifier, precision: float) -> np.ndarray:
     """The least probability at which each class is answered, or infinity where it never is; a note names those.
-
-    They are worked out once for a model and a precision, so a loop of calls is quick and gives the note once.
-    """
-    if not (isinstance(precision, Real) and 0 < precision < 1):
-        raise TextBayesError(f"The precision must be above 0 and below 1, such as 0.95, not {precision!r}.")
-    of_model = _computed.setdefault(model, {})
-    if precision not in of_model:
-        of_model[precision] = _thresholds(model, precision)
-    return of_model[precision]
-
-
-def _thresholds(model: Classifier, precision: float) -> np.ndarray:
-    """Find each class's threshold from the held-out evidence.
 
     Of the held-out documents given class c with probability t or more, r were right and w wrong, so the precision of
     such answers is Beta(1 + r, 1 + w). The threshold is the lowest t at which that reaches `precision` with
@@ -40,6 +24,8 @@ def _thresholds(model: Classifier, precision: float) -> np.ndarray:
     """
     from scipy.special import betainc, betaincinv
 
+    if not (isinstance(precision, Real) and 0 < precision < 1):
+        raise TextBayesError(f"The precision must be above 0 and below 1, such as 0.95, not {precision!r}.")
     least, evidence = np.full(len(model.labels), np.inf), model.evidence
     if evidence is None:
         advice = "Train it on more labels."
