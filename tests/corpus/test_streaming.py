@@ -79,10 +79,16 @@ def test_boosting_a_large_file_beats_its_first_round_on_new_texts(run, tmp_path)
 def test_tan_grows_the_tree_of_all_the_documents(monkeypatch):
     monkeypatch.setattr("textbayes.learners.tan.presence._MOST_PAIRS", 1000)
     labels = [None if d % 50 == 0 else label for d, label in enumerate(LABELS)]
-    model = tb.TextClassifier("tan", max_features=30, calibrate=False)
-    arcs, probabilities = model.fit(TEXTS, labels).arcs(), model.predict_proba(QUERIES)
+    model = tb.TextClassifier("tan", max_features=26, calibrate=False)  # The next words tie in information.
+
+    def arcs():
+        """With the names of private words too, since which words are private depends on the sample."""
+        fitted = model.fit(TEXTS, labels).model_
+        return fitted.views["words"][0].tree.arcs(fitted.vocabulary.names())
+
+    streamed, probabilities = arcs(), model.predict_proba(QUERIES)
     monkeypatch.setattr(reservoir, "SAMPLE_BYTES", 1 << 30)
-    assert model.fit(TEXTS, labels).arcs() == arcs
+    assert arcs() == streamed
     assert np.allclose(model.predict_proba(QUERIES), probabilities)
 
 

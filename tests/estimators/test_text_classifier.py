@@ -244,7 +244,7 @@ def test_a_min_df_of_one_as_a_float_means_every_document(tmp_path):
 def test_a_min_df_of_one_on_the_command_line_means_one_document(run, tmp_path):
     (tmp_path / "a.csv").write_text("text,label\na b,A\na c,Z\n")
     run("train", tmp_path / "a.csv", "--method", "multinomial", "--min-df", "1", "-o", tmp_path / "m.tbm")
-    assert tb.load(tmp_path / "m.tbm").model_.vocabulary.names() == ["a", "b", "c"]
+    assert tb.load(tmp_path / "m.tbm").model_.vocabulary.count(["a b c"]).values.tolist() == [1, 1, 1]
 
 
 def test_arrow_tables_of_one_column_are_columns():

@@ -116,7 +116,7 @@ def test_the_file_holds_no_document(tmp_path):
     secret = "pin code 4711 for safe"
     tb.TextRegressor().fit([*TEXTS, secret, secret], [*TARGETS, 1, 1]).save(tmp_path / "m.tbm")
     names = tb.load(tmp_path / "m.tbm").model_.vocabulary.names()
-    assert [name for name in names if "4711" in name] == ["4711"]
+    assert [name for name in names if "4711" in name] == []
     assert (tmp_path / "m.tbm").stat().st_size < 40 * len(names) + 5000
 
 

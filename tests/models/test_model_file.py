@@ -103,8 +103,8 @@ def test_the_file_holds_no_phrase_of_one_text_however_often_it_is_copied(method,
     model = tb.TextClassifier(method, ngrams=3).fit([*TEXTS, *["my secret 密码 code"] * 3], [*LABELS, *"ZZZ"])
     model.save(tmp_path / "m.tbm")
     vocabulary = model_file.load(tmp_path / "m.tbm").vocabulary
-    assert [name for name in vocabulary.names() if "secret" in name or "密码" in name] == ["secret"]
-    assert vocabulary.used.all() and vocabulary.words.strings() == sorted(vocabulary.words.strings())
+    assert [name for name in vocabulary.names() if "secret" in name or "密码" in name] == []
+    assert vocabulary.used.all() and vocabulary.count(["my secret 密码 code"]).values.sum() == 5
 
 
 def test_data_in_place_of_a_model_is_not_called_damaged(tmp_path):

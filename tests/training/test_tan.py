@@ -44,7 +44,7 @@ def test_the_forest_keeps_only_the_arc_that_pays():
 
 
 def test_words_are_chosen_by_information_and_not_by_frequency():
-    texts = ["the a of goal", "the of a", "the of a bank", "the a of bank", "the a of goal"]
+    texts = ["the a of goal", "the of a", "the of a bank", "the a of bank", "goal of the a"]
     model = tb.TextClassifier("tan", max_features=2).fit(texts, list("SSMMS"))
     assert sorted(model.arcs()[0][:2]) == ["bank", "goal"]
 

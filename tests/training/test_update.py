@@ -75,7 +75,8 @@ def test_a_tuned_model_gains_words_and_classes_but_no_ngram_of_one_text(tmp_path
     model.partial_fit(["red berry bush", "a red berry", "my pin", "my pin", "none"], [*["yew"] * 4, None])
     model = reloaded(model, tmp_path)
     names = set(model.model_.vocabulary.names())
-    assert {"red berry", "pin"} <= names and not {"berry bush", "my pin", "none"} & names
+    assert "red berry" in names and not {"berry bush", "my pin", "pin", "none"} & names
+    assert model.predict(["pin"])[0] == "yew"
     assert model.predict(["red berry"])[0] == "yew" and model.estimate_ is None
     assert "without a label" in caplog.text and "calibrated before there was 'yew'" in caplog.text
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import asdict
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,6 +14,9 @@ from textbayes.models.regressor import Regressor
 from textbayes.models.top_words import top_words
 from textbayes.reports.model_report import inspection_text
 from textbayes.results import TableResult, columns_of
+
+if TYPE_CHECKING:
+    from textbayes.learners.tan.tree import Tree
 
 _PLACEHOLDER = re.compile(
     r"[-\u2013\u2014_.?]+|#?n/?a|nan|none|null|tbd|todo|unknown|unlabell?ed|\(?blank\)?", re.IGNORECASE
@@ -143,8 +146,14 @@ def _classes_and_arcs(model: Classifier, top: int) -> dict[str, Any]:
         for c, terms in enumerate(top_words(model, top))
     ]
     trees = [view.tree for view in model.views[WORDS] if hasattr(view, "tree")]
-    arcs = [arc._asdict() for tree in trees for arc in tree.arcs(model.vocabulary.names())[: 2 * top]]
-    return {"classes": classes, "arcs": arcs}
+    return {"classes": classes, "arcs": [arc for tree in trees for arc in _public_arcs(tree, model, 2 * top)]}
+
+
+def _public_arcs(tree: "Tree", model: Classifier, count: int) -> list[dict[str, Any]]:
+    """The `count` heaviest arcs between words that are not private."""
+    names, private = model.vocabulary.names(), model.vocabulary.is_private()
+    arcs = [arc for arc in tree.arcs(range(len(names))) if not private[arc.parent] and not private[arc.child]]
+    return [arc._replace(parent=names[arc.parent], child=names[arc.child])._asdict() for arc in arcs[:count]]
 
 
 def _held_out_rates(model: Classifier) -> tuple[list[float | None], list[float | None]]:
@@ -181,10 +190,11 @@ def _regressor_summary(model: Regressor) -> dict[str, Any]:
 
 
 def _weightiest_features(model: Regressor, top: int) -> dict[str, Any]:
-    """The `top` features on each side whose weights lie the most deviations from zero."""
+    """The `top` features on each side whose weights lie the most deviations from zero. No private word is one."""
     line = model.line
     variances = line.weight_variances
     deviations = line.weights / np.sqrt(np.maximum(variances, np.finfo(float).tiny))
+    deviations[np.flatnonzero(model.vocabulary.is_private())] = 0
     chosen = strongest(np.zeros(len(deviations), np.int64), deviations, top)
     weights = line.weights[chosen].tolist()
     stds = np.sqrt(line.noise * variances[chosen]).tolist()

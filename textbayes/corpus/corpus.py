@@ -9,6 +9,7 @@ import numpy as np
 from textbayes.compiled import in_threads
 from textbayes.corpus.documents import OVERHEAD_BYTES, Documents, Target
 from textbayes.corpus.features import WORDS, Featurizer, NoFeatures, WordFeaturizer, WordRules, vocabulary_of
+from textbayes.corpus.privacy import shuffled_last, with_private_words
 from textbayes.learners.examples import Examples, Totals, row_hashes, texts_with
 from textbayes.learners.holdout import Holdout
 from textbayes.messages import progress
@@ -31,6 +32,8 @@ class Corpus(Generic[Target]):
     documents: Documents[Target]
     featurizers: Mapping[str, Featurizer]
     blocks: Mapping[str, Examples]
+    pruned_words: np.ndarray | None = None
+    """For each row, how many of its words are no feature, such as rare long numbers. None stands for zeros."""
 
     @property
     def words(self) -> Examples:
@@ -52,7 +55,7 @@ class Corpus(Generic[Target]):
         """The same documents under other labels. No text is read again, and of a large corpus only the sample stays."""
         holdout = replace(self.holdout, labels=target.labels, n_classes=len(target.classes))
         blocks = {name: replace(block, holdout=holdout, totals=None) for name, block in self.blocks.items()}
-        return Corpus(self.documents.with_target(target), self.featurizers, blocks)
+        return replace(self, documents=self.documents.with_target(target), blocks=blocks)
 
     def with_words(self, words: Examples) -> "Corpus[Target]":
         """With another block of the same words and rows. The other blocks take its holdout."""
@@ -60,14 +63,15 @@ class Corpus(Generic[Target]):
         return replace(self, blocks=blocks | {WORDS: words})
 
     def select_words(self, columns: np.ndarray) -> "Corpus[Target]":
-        """With only these columns of the block of words, given as rising numbers."""
+        """With only these columns of the block of words, in an order that `Vocabulary.select` allows."""
         featurizers = {**self.featurizers, WORDS: WordFeaturizer(self.vocabulary.select(columns))}
-        return Corpus(self.documents, featurizers, {**self.blocks, WORDS: self.words.select(columns)})
+        return replace(self, featurizers=featurizers, blocks={**self.blocks, WORDS: self.words.select(columns)})
 
     def take(self, rows: np.ndarray) -> "Corpus[Target]":
         """Only these documents, with the same features."""
         blocks = {name: block.take(rows) for name, block in self.blocks.items()}
-        return Corpus(self.documents.take(rows), self.featurizers, blocks)
+        pruned_words = None if self.pruned_words is None else self.pruned_words[rows]
+        return Corpus(self.documents.take(rows), self.featurizers, blocks, pruned_words)
 
 
 @dataclass(frozen=True)
@@ -118,14 +122,19 @@ class WordCounts:
 def corpus_of(documents: Documents[Target], features: Features, counted: WordCounts) -> Corpus[Target]:
     """Prune the words, and add the other blocks."""
     rules, vocabulary = features.words, counted.vocabulary
-    kept = rules.kept(vocabulary, counted.frequencies, counted.texts)
-    if not kept.any():
-        cause = "min_df leaves none of the words" if counted.frequencies.any() else "The documents have no words"
-        raise NoFeatures(f"{cause} to learn from.")
     holdout = Holdout.of(documents.labels, len(documents.classes), counted.fingerprints, documents.groups)
     if vocabulary.tokenizer.punctuation:
         holdout = replace(holdout, variants=_variants(counted.counts, counted.fingerprints))
-    stable = rules.stable(vocabulary, counted.frequencies, counted.texts)
+    families = counted.frequencies if rules.keeps_all else texts_with(counted.counts, holdout.families)
+    fewest = rules.fewest_families(vocabulary, counted.counts)
+    # A word of a large corpus may be outside the sample, in which alone families are counted.
+    spare = np.where(fewest > 0, families - fewest, counted.frequencies)
+    kept = rules.kept(counted.frequencies, counted.texts, spare)
+    if not kept.any():
+        raise NoFeatures(_why_none_is_kept(counted.frequencies, spare))
+    stable = rules.stable(counted.frequencies, counted.texts, spare)
+    if rules.keeps_secrets:
+        vocabulary = with_private_words(vocabulary, families)
 
     featurizers: dict[str, Featurizer] = {WORDS: WordFeaturizer(vocabulary)}
     blocks = {WORDS: Examples(counted.counts, documents.weights, holdout, stable, counted.totals)}
@@ -133,8 +142,19 @@ def corpus_of(documents: Documents[Target], features: Features, counted: WordCou
         featurizers[name] = fit(documents)
         values = _transformed(featurizers[name], documents)
         blocks[name] = Examples(values, documents.weights, holdout, np.ones(values.width, bool))
-    corpus = Corpus(documents, featurizers, blocks)
-    return corpus if kept.all() else corpus.select_words(np.flatnonzero(kept))
+    pruned = np.flatnonzero(~kept & (vocabulary.lengths() == 1))
+    corpus = Corpus(documents, featurizers, blocks, counted.counts.select(pruned).row_sums() if len(pruned) else None)
+    if (private := vocabulary.is_private()).any() or not kept.all():
+        return corpus.select_words(shuffled_last(vocabulary, kept, private))
+    return corpus
+
+
+def _why_none_is_kept(frequencies: np.ndarray, spare: np.ndarray) -> str:
+    if not frequencies.any():
+        return "The documents have no words to learn from."
+    if (spare < 0).all():
+        return "The documents have no words to learn from, only rare long numbers, which a model doesn't keep."
+    return "min_df leaves none of the words to learn from."
 
 
 def _variants(counts: Rows, fingerprints: np.ndarray) -> np.ndarray | None:

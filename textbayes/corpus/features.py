@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from textbayes.corpus.privacy import FEWEST_FOR_A_NUMBER, FEWEST_TO_SHARE, may_be_in_long_number
 from textbayes.errors import TextBayesError
 from textbayes.sparse import Rows
 from textbayes.text.pruning import frequent
@@ -84,24 +85,30 @@ class WordRules:
     """Whether the vocabulary is the textbook one: every n-gram can stay, and each copy of a text counts."""
     counted_as: str | None = None
     """If class sums under this weighting are all that training needs, a corpus is counted in one pass."""
+    keeps_secrets: bool = True
+    """Whether the words of a single family are private, and rare long numbers are left out."""
 
     def tokenizer_for(self, mean_bytes: float) -> Tokenizer:
         return self.short_tokenizer if mean_bytes < _SHORT_TEXT else self.tokenizer
 
-    def fewest_texts(self, vocabulary: Vocabulary) -> np.ndarray:
-        """How many different texts each feature must be in.
+    def fewest_families(self, vocabulary: Vocabulary, counts: Rows) -> np.ndarray:
+        """How many families of texts must hold each feature for it to be kept.
 
-        An n-gram needs two: those of a single text would chain back into it, and so put a training document in the
-        model file.
+        N-grams and pieces of words need two: those of a single text would chain back into it, and so put a training
+        document in the model file. What may be part of a long number needs more.
         """
-        return np.where((vocabulary.lengths() == 1) | self.keeps_all, 0, 2)
+        fewest = np.where((vocabulary.lengths() == 1) | self.keeps_all, 0, FEWEST_TO_SHARE)
+        if self.keeps_secrets:
+            fewest[may_be_in_long_number(vocabulary, counts)] = FEWEST_FOR_A_NUMBER
+        return fewest
 
-    def kept(self, vocabulary: Vocabulary, frequencies: np.ndarray, texts: float) -> np.ndarray:
-        """A mask of the features to keep, given that each is in `frequencies` of the `texts`."""
-        allowed = frequencies * (frequencies >= self.fewest_texts(vocabulary))
-        return frequent(allowed, texts, self.min_df, self.max_features)
+    def kept(self, frequencies: np.ndarray, texts: float, spare: np.ndarray) -> np.ndarray:
+        """A mask of the features to keep, given that each is in `frequencies` of the `texts`.
 
-    def stable(self, vocabulary: Vocabulary, frequencies: np.ndarray, texts: float) -> np.ndarray:
+        `spare` is how many more families hold each feature than its `fewest_families`.
+        """
+        return frequent(frequencies * (spare >= 0), texts, self.min_df, self.max_features)
+
+    def stable(self, frequencies: np.ndarray, texts: float, spare: np.ndarray) -> np.ndarray:
         """A mask of the features that would be kept even with one text fewer."""
-        enough = frequencies > np.maximum(self.fewest_texts(vocabulary), 1)
-        return enough & frequent(frequencies - 1, texts, self.min_df, None)
+        return (frequencies > 1) & (spare > 0) & frequent(frequencies - 1, texts, self.min_df, None)

@@ -11,6 +11,9 @@ from nltk.probability import DictionaryProbDist
 
 from textbayes.errors import TextBayesError
 from textbayes.estimators.text_classifier import TextClassifier
+from textbayes.text.private_words import is_digest
+from textbayes.text.tokens import scan
+from textbayes.text.words import Words
 
 Document = str | Iterable[str] | Mapping[Any, Any]
 
@@ -121,12 +124,20 @@ class NLTKClassifier(ClassifierI):
 
     def _texts(self, documents: Iterable[Document]) -> list[str]:
         """The documents, spelled in the way that the model's training documents were."""
-        words = self.model.model_.vocabulary.words
-        opaque = len(words) > 0 and words.take(np.array([0])).strings()[0].startswith(_FENCE)
+        documents = list(documents)
+        opaque = _has_opaque_tokens(self.model.model_.vocabulary.words, documents)
         return [
             _as_opaque_tokens(document) if opaque and isinstance(document, Mapping) else _as_words(document)
             for document in documents
         ]
+
+
+def _has_opaque_tokens(words: Words, documents: list[Document]) -> bool:
+    """Whether a model's `words` are opaque tokens. If it has only digests, the tokens of `documents` are tried."""
+    if len(words) and is_digest(words)[0]:  # Readable words come first.
+        texts = [_as_opaque_tokens(document) for document in documents if isinstance(document, Mapping)]
+        return bool((words.find(scan(texts).words) >= 0).any())
+    return len(words) > 0 and words.take(np.array([0])).strings()[0].startswith(_FENCE)
 
 
 def _as_opaque_tokens(features: Any, numbers_as_categories: bool = True) -> str:

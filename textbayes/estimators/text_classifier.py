@@ -398,7 +398,7 @@ class TextClassifier(ClassifierMixin, TextEstimator):
         list of tuple
             Each `parent`, `child` and `weight`. The weight is I(parent; child | class), in nats.
         """
-        return as_tan(self.model_.views[WORDS]).tree.arcs(self.model_.vocabulary.names())
+        return as_tan(self.model_.views[WORDS]).tree.arcs(self.model_.vocabulary.public_names())
 
     def to_dot(self) -> str:
         """Draw the arcs of a TAN model.
@@ -408,7 +408,7 @@ class TextClassifier(ClassifierMixin, TextEstimator):
         str
             A graph in the DOT language of Graphviz.
         """
-        return as_tan(self.model_.views[WORDS]).tree.dot(self.model_.vocabulary.names())
+        return as_tan(self.model_.views[WORDS]).tree.dot(self.model_.vocabulary.public_names())
 
     def to_network(self) -> "BayesianNetwork":
         """Convert a TAN or Bernoulli model to a network with the same uncalibrated posteriors.

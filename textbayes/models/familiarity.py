@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from textbayes.sparse import Rows, bounds_of
+from textbayes.sparse import bounds_of
 from textbayes.text.scanner import PUNCTUATION
 from textbayes.text.tokens import Tokenizer, Tokens
 from textbayes.text.words import Words
@@ -45,7 +45,7 @@ class Familiarity:
 
     @staticmethod
     def fit(corpus: "Corpus") -> "Familiarity | None":
-        """From a corpus that has all its words. None where it has too few texts to say what is usual."""
+        """From a corpus that lacks no word but rare numbers. None where it has too few texts to say what is usual."""
         examples = corpus.words
         words = corpus.vocabulary.single_words()
         common = np.argsort(-examples.frequencies[: len(words)], kind="stable")[:_MOST_WORDS]
@@ -59,15 +59,20 @@ class Familiarity:
         frequencies, left_out = examples.frequencies[common], np.zeros(examples.counts.width)
         left_out[common] = np.log1p((frequencies - examples.unit).clip(0) / frequencies[-1]) * examples.stable[common]
 
-        def sums(counts: Rows, *values: np.ndarray) -> list[np.ndarray]:
-            return [counts.with_values(counts.values * each.take(counts.indices)).row_sums() for each in values]
+        def sums(rows: np.ndarray, *values: np.ndarray) -> list[np.ndarray]:
+            """Each row's number of words, and its sum of each of `values`."""
+            counts = examples.counts.take(rows)
+            found = [counts.with_values(counts.values * v.take(counts.indices)).row_sums() for v in (is_word, *values)]
+            if corpus.pruned_words is not None:
+                found[0] += corpus.pruned_words[rows]
+            return found
 
-        sizes, totals, squares = sums(examples.counts.take(_some_texts(examples)), is_word, left_out, left_out**2)
+        sizes, totals, squares = sums(_some_texts(examples), left_out, left_out**2)
         if np.count_nonzero(sizes) < _FEWEST_TEXTS:
             return None
         mean, between, within = _usual(sizes[sizes > 0], totals[sizes > 0], squares[sizes > 0])
         rows = examples.holdout.first_of_each_class(_TEXTS_A_CLASS)
-        sizes, totals = sums(examples.counts.take(rows), is_word, left_out)
+        sizes, totals = sums(rows, left_out)
         own, labels = totals / np.maximum(sizes, 1), examples.labels[rows]
         means = np.bincount(labels, own, examples.n_classes) / np.bincount(labels, None, examples.n_classes).clip(1)
         class_factors = np.where(examples.sizes > 0, means / (mean or 1), 1).clip(max=1)

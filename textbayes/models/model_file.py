@@ -13,6 +13,7 @@ from textbayes.errors import TextBayesError
 from textbayes.files import PathLike, atomic_write
 from textbayes.models.migrations import migrated
 from textbayes.models.schema import FORMAT, KINDS, PARTS
+from textbayes.text.private_words import PrivateWords
 from textbayes.validation import require
 
 _PLAIN: dict[str, Any] = {"int": int, "float": int | float, "str": str, "bool": bool}
@@ -122,6 +123,8 @@ def _node(value: Any, kind: str, arrays: list[np.ndarray]) -> Any:
     if kind == "array":
         arrays.append(stored := _narrowed(value))
         return {"array": len(arrays) - 1, "type": value.dtype.name, "stored": stored.dtype.str, "shape": value.shape}
+    if isinstance(value, PrivateWords):
+        value = value.sealed()
     home = f"{type(value).__module__}.{type(value).__name__}".removeprefix("textbayes.")
     (name,) = (name for name in KINDS.get(kind, [kind]) if PARTS[name].home == home)
     fields = {field: _node(getattr(value, field), own, arrays) for field, own in PARTS[name].fields.items()}

@@ -32,4 +32,4 @@ def as_network(classifier: Classifier) -> "BayesianNetwork":
     """The network with the classifier's uncalibrated posteriors."""
     head = classifier.head
     prior = softmax((head.calibration.bias if head.prior is None else head.prior)[None])[0]
-    return as_tan(classifier.views[WORDS]).network(classifier.vocabulary.names(), head.labels, prior)
+    return as_tan(classifier.views[WORDS]).network(classifier.vocabulary.public_names(), head.labels, prior)

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from textbayes.compiled import in_threads
-from textbayes.corpus.features import TEXT, WORDS, Featurizer, WordFeaturizer, vocabulary_of
+from textbayes.corpus.features import TEXT, WORDS, Block, Featurizer, WordFeaturizer, vocabulary_of
 from textbayes.corpus.lengths import LENGTHS, NAMES, LengthFeaturizer
 from textbayes.models.options import Settings
 from textbayes.models.reasons import SHOWN, Term, feature_terms, sides, terms_text
@@ -211,7 +212,8 @@ class Regressor:
         return vocabulary_of(self.featurizers)
 
     def predict(self, texts: Any) -> Predictions:
-        def of_chunk(counts: Rows, lengths: np.ndarray) -> Predictions:
+        def of_chunk(words: Block, lengths: np.ndarray) -> Predictions:
+            counts = words.values
             std = np.sqrt(self.line.variances(counts, lengths))
             return Predictions(self.line.means(counts, lengths), std, np.diff(counts.indptr))
 
@@ -219,9 +221,7 @@ class Regressor:
 
     def explain(self, texts: Any, words: int | None = SHOWN) -> list[RegressionExplanation]:
         """Each prediction as a sum, with up to `words` terms on each side, or all of them for None."""
-        return list(
-            chain.from_iterable(self._map(texts, lambda counts, lengths: self._explain(counts, lengths, words)))
-        )
+        return list(chain.from_iterable(self._map(texts, lambda block, lengths: self._explain(block, lengths, words))))
 
     def estimate(self) -> dict[str, Any] | None:
         """How it did on held-out documents. R² is None where all targets are equal."""
@@ -242,19 +242,20 @@ class Regressor:
         require(len(self.line.weights) == len(self.vocabulary) + len(NAMES), "the weights don't fit the vocabulary")
         require(self.settings.options.keys() <= set(OPTIONS), "a setting is unknown")
 
-    def _map(self, texts: Any, function: Callable[[Rows, np.ndarray], R]) -> list[R]:
-        """`function` of the counts and the lengths of each chunk of `texts`, on all cores."""
+    def _map(self, texts: Any, function: Callable[[Block, np.ndarray], R]) -> list[R]:
+        """`function` of the words and the lengths of each chunk of `texts`, on all cores."""
 
         def of_chunk(chunk: strings.Texts) -> R:
-            counts, lengths = (self.featurizers[name].transform({TEXT: chunk}).values for name in (WORDS, LENGTHS))
-            return function(counts, lengths.dense())
+            words, lengths = (self.featurizers[name].transform({TEXT: chunk}) for name in (WORDS, LENGTHS))
+            return function(words, lengths.values.dense())
 
         return in_threads(of_chunk, strings.chunks(strings.as_texts(texts)))
 
-    def _explain(self, counts: Rows, lengths: np.ndarray, most: int | None) -> list[RegressionExplanation]:
-        baselines, of_words, of_lengths = self.line.parts(counts, lengths)
+    def _explain(self, words: Block, lengths: np.ndarray, most: int | None) -> list[RegressionExplanation]:
+        assert words.tokens is not None
+        baselines, of_words, of_lengths = self.line.parts(words.values, lengths)
         moves = of_words.row_sums() + of_lengths.sum(axis=1)
-        word_terms = feature_terms(of_words, self.featurizers[WORDS].names, most)
+        word_terms = feature_terms(of_words, partial(self.vocabulary.names, seen=words.tokens.words), most)
         length_terms = feature_terms(Rows.from_dense(of_lengths), self.featurizers[LENGTHS].names, most)
         explained = []
         for row, (baseline, move) in enumerate(zip(baselines.tolist(), moves.tolist(), strict=True)):

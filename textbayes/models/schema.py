@@ -25,6 +25,7 @@ KINDS = {
     "view": ("linear_view", "bayes_view", "tan", "mixture_view", "weighted_view"),
     "bayes": ("multinomial", "complement", "bernoulli"),
     "head": ("class_head",),
+    "word_table": ("words", "private_words"),
 }
 
 PARTS = {
@@ -57,7 +58,7 @@ PARTS = {
     "length_featurizer": Part("corpus.lengths.LengthFeaturizer", {"html": "bool"}),
     "vocabulary": Part(
         "text.vocabulary.Vocabulary",
-        {"tokenizer": "tokenizer", "words": "words", "grams": "array", "pieces": "words", "used": "array"},
+        {"tokenizer": "tokenizer", "words": "word_table", "grams": "array", "pieces": "words", "used": "array"},
     ),
     "tokenizer": Part(
         "text.tokens.Tokenizer",
@@ -71,6 +72,9 @@ PARTS = {
         },
     ),
     "words": Part("text.words.Words", {"data": "array", "offsets": "array"}),
+    "private_words": Part(
+        "text.private_words.PrivateWords", {"data": "array", "offsets": "array", "private": "array", "salt": "array"}
+    ),
     "rows": Part("sparse.Rows", {"indptr": "array", "indices": "array", "values": "array", "width": "int"}),
     "weighting": Part("text.weighting.Weighting", {"name": "str", "scale": "array?"}),
     "weight_table": Part("learners.weights.WeightTable", {"cells": "rows", "base": "array", "offset": "array"}),
@@ -102,7 +106,7 @@ PARTS = {
     "familiarity": Part(
         "models.familiarity.Familiarity",
         {
-            "words": "words",
+            "words": "word_table",
             "gains": "array",
             "class_factors": "array",
             "mean": "float",

@@ -18,12 +18,17 @@ def top_words(model: Classifier, count: int) -> list[list[Term]]:
 
     For multinomial naive Bayes that amount is log(P(word | class) / P(word | the next class)), so a word that only one
     class has seen is ranked like any other. A phrase is passed over if it holds, or is part of, a better term.
+
+    Private words only fill a list that would be short, and a model from a file can't name them.
     """
     if len(model.labels) < 2:
         return [[]]
     classes, margins = _margins(model, _alone(model.vocabulary))
-    order = np.lexsort((-margins * _commonness(model)[: len(margins)], classes))
-    chosen = order[(ranks_within(classes[order]) < count * _SPARE) & (margins[order] > 1e-12)]
+    rows = slice(len(margins))
+    margins[model.vocabulary.is_digest()[rows]] = 0
+    order = np.lexsort((-margins * _commonness(model)[rows], model.vocabulary.is_private()[rows], classes))
+    order = order[margins[order] > 1e-12]
+    chosen = order[ranks_within(classes[order]) < count * _SPARE]
     lists: list[list[Term]] = [[] for _ in model.labels]
     for name, c, margin in zip(model.vocabulary.names(chosen), classes[chosen], margins[chosen], strict=True):
         if len(lists[c]) < count and not any(_overlap(name, term.text) for term in lists[c]):

@@ -12,6 +12,7 @@ from textbayes.compiled import in_threads, kernel
 from textbayes.sparse import Rows, bounds_of, ranges
 from textbayes.text import strings
 from textbayes.text.pieces import piece_name, pieces_of
+from textbayes.text.private_words import is_digest, is_private, unsealed
 from textbayes.text.scanner import GLUED, UNSPACED
 from textbayes.text.tokens import Tokenizer, Tokens
 from textbayes.text.words import Keys, Words
@@ -45,7 +46,8 @@ class Vocabulary(Cached):
     """The features of a model, each of which is a column of its count matrices.
 
     Every word, n-gram and piece of a word is a node. Nodes are numbered through `words`, then `grams`, then `pieces`,
-    each sorted. The `used` nodes are the columns, in the same order, so single words are the first columns.
+    each sorted when it is learned. The `used` nodes are the columns, in the same order, so single words are the first
+    columns. `words` may be `PrivateWords`, and a private word is no part of any n-gram.
 
     An n-gram is stored as the key `node of its first n - 1 words << 32 | node of its last word`. Shorter n-grams thus
     sort first, and a node can be needed as a part of an n-gram without being a column itself. Only this module knows
@@ -155,21 +157,29 @@ class Vocabulary(Cached):
         return self._columns.take(nodes) if len(self._columns) else nodes
 
     def select(self, kept: np.ndarray) -> "Vocabulary":
-        """Keep only some columns, given as a mask or as rising numbers. Nodes that no column needs are forgotten."""
+        """Keep only some columns, given as a mask or as rising numbers. Nodes that no column needs are forgotten.
+
+        Words that are no part of a kept n-gram may instead follow the other words, in any order.
+        """
+        chosen = self._nodes[kept]
         used = np.zeros(len(self.used), bool)
-        used[np.flatnonzero(self.used)[kept]] = True
+        used[chosen] = True
         needed = used.copy()
         for first, stop in reversed(self._levels):
             heads, tails = _unpack(self._grams_between(first, stop)[needed[first:stop]])
             needed[heads] = needed[tails] = True
         is_word, is_gram, is_piece = np.split(needed, [len(self.words), self._first_piece])
-        new_nodes = np.cumsum(needed) - 1
+        nodes = np.flatnonzero(needed)
+        words = nodes[: np.count_nonzero(is_word)]
+        words[:] = _in_order_of(words, chosen[chosen < len(self.words)], len(self.words))
+        new_nodes = np.empty(len(needed), np.int64)
+        new_nodes[nodes] = np.arange(len(nodes))
         return replace(
             self,
-            words=self.words.take(np.flatnonzero(is_word)),
+            words=self.words.take(words),
             grams=_renumber(self.grams[is_gram], new_nodes),
             pieces=self.pieces.take(np.flatnonzero(is_piece)),
-            used=used[needed],
+            used=used[nodes],
         )
 
     def lengths(self) -> np.ndarray:
@@ -186,17 +196,46 @@ class Vocabulary(Cached):
 
     def has_any(self, words: Words) -> np.ndarray:
         """Return whether each column is one of `words`, or is an n-gram that holds one."""
-        marked = np.zeros(len(self.used), bool)
-        marked[: len(self.words)] = words.find(self.words) >= 0
+        return self.sum_over_words(words.find(self.words) >= 0) > 0
+
+    def sum_over_words(self, of_words: np.ndarray, of_pieces: np.ndarray | int = 0) -> np.ndarray:
+        """Given a whole number for each of `words` and `pieces`, return each column's. An n-gram's is a sum."""
+        sums = np.empty(len(self.used), np.int32)
+        sums[: len(self.words)], sums[self._first_piece :] = of_words, of_pieces
         for first, stop in self._levels:
             heads, tails = _unpack(self._grams_between(first, stop))
-            marked[first:stop] = marked[heads] | marked[tails]
-        return marked[self.used]
+            sums[first:stop] = sums.take(heads) + sums.take(tails)
+        return sums[self.used]
 
-    def names(self, chosen: np.ndarray | None = None) -> list[str]:
-        """Return the readable name of each column, or of the `chosen` ones."""
+    def of_each_word(self, columns: np.ndarray) -> np.ndarray:
+        """Turn a mask of the columns into one of `words`. It is false for a word that is only a part of n-grams."""
+        nodes = np.zeros(len(self.used), bool)
+        nodes[self.used] = columns
+        return nodes[: len(self.words)]
+
+    def is_private(self) -> np.ndarray:
+        """Return whether each column is a word that a model file doesn't show."""
+        return self.sum_over_words(is_private(self.words)) > 0
+
+    def is_digest(self) -> np.ndarray:
+        """Return whether each column is a private word that has no name here, as in a model from a file."""
+        return self.sum_over_words(is_digest(self.words)) > 0
+
+    def public_names(self) -> list[str]:
+        """Return the name of each column, with a numbered stand-in for every private word."""
+        names = self.names()
+        for number, column in enumerate(np.flatnonzero(self.is_private()).tolist(), 1):
+            names[column] = f"[private word {number}]"
+        return names
+
+    def names(self, chosen: np.ndarray | None = None, seen: Words | None = None) -> list[str]:
+        """Return the name of each column, or of the `chosen` ones. A digest of a word among `seen` gets that word."""
         nodes = self._nodes if chosen is None else self._nodes[chosen]
-        return self._names(nodes).tolist()
+        names = self._names(nodes)
+        if seen is not None:
+            words, places = np.unique(nodes[nodes < len(self.words)], return_inverse=True)
+            names[nodes < len(self.words)] = np.array(unsealed(self.words.take(words), seen).strings(), object)[places]
+        return names.tolist()
 
     def validate(self) -> None:
         require_array(self.grams, np.int64, (None,))
@@ -290,6 +329,20 @@ class Vocabulary(Cached):
 def _unpack(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The node of each n-gram's first n - 1 words, and that of its last word."""
     return keys >> 32, keys & _LAST_WORD
+
+
+def _in_order_of(words: np.ndarray, columns: np.ndarray, count: int) -> np.ndarray:
+    """Sort these rising `words`, out of `count`, so that those among `columns` come in that order.
+
+    Any other word stays ahead of all the columns that it was ahead of, which keeps the keys of n-grams rising.
+    """
+    if (np.diff(columns) > 0).all():
+        return words
+    places = np.full(count, len(columns))
+    places[columns] = np.arange(len(columns))
+    earliest_after = np.minimum.accumulate(places[::-1])[::-1]
+    places = np.where(places < len(columns), places, earliest_after)
+    return words[np.argsort(places[words], kind="stable")]
 
 
 def _renumber(keys: np.ndarray, new_nodes: np.ndarray) -> np.ndarray:

@@ -41,13 +41,18 @@ class Words(Cached):
         return Words(words, offsets), ids
 
     @staticmethod
-    def union(tables: Sequence["Words"], sort: bool = True) -> tuple["Words", list[np.ndarray]]:
-        """Return the words of all `tables`, sorted or in order of appearance, and the new ids of each table's words."""
+    def end_to_end(tables: Sequence["Words"]) -> "Words":
+        """Return the words of all `tables` in turn, with any repeats."""
         bases = np.cumsum([0, *(table.offsets[-1] for table in tables)], dtype=np.uint32)
         starts = [table.offsets[:-1] + base for table, base in zip(tables, bases[:-1], strict=True)]
-        offsets = np.concatenate([*starts, bases[-1:]])
         data = np.concatenate([*(table.data[:-8] for table in tables), _PADDING])
-        merged, ids = Words.distinct(data, offsets[:-1], offsets[1:])
+        return Words(data, np.concatenate([*starts, bases[-1:]]))
+
+    @staticmethod
+    def union(tables: Sequence["Words"], sort: bool = True) -> tuple["Words", list[np.ndarray]]:
+        """Return the words of all `tables`, sorted or in order of appearance, and the new ids of each table's words."""
+        every = Words.end_to_end(tables)
+        merged, ids = Words.distinct(every.data, every.offsets[:-1], every.offsets[1:])
         if sort:
             order = merged._order()
             ranks = np.empty(len(order), np.int32)
@@ -64,7 +69,7 @@ class Words(Cached):
 
     def find(self, words: "Words") -> np.ndarray:
         """Return the id in this table of each of `words`, or -1."""
-        return _find(self.data, self.offsets, *self._index, words.data, words.offsets)
+        return find_words(self.data, self.offsets, *self._index, words.data, words.offsets)
 
     def strings(self) -> list[str]:
         """Return the words as Python strings, in the composed form that people write."""
@@ -139,19 +144,19 @@ def _typed_load(context: Any, data: Any, place: Any) -> Any:
     return types.uint64(data, types.int64), generate
 
 
-_load: Any = intrinsic(_typed_load)
+load_eight: Any = intrinsic(_typed_load)
 
 
 @kernel
 def _hash(data: np.ndarray, start: int, size: int) -> np.uint64:
     """Hash a word. No two words of up to eight bytes collide, since no word holds a zero byte."""
     if size <= 8:
-        return (_load(data, start) << np.uint64(64 - 8 * size) >> np.uint64(64 - 8 * size)) * _ODD
+        return (load_eight(data, start) << np.uint64(64 - 8 * size) >> np.uint64(64 - 8 * size)) * _ODD
     mixed = np.uint64(size)
     for place in range(start, start + size - 8, 8):
-        mixed = (mixed ^ _load(data, place)) * _ODD
+        mixed = (mixed ^ load_eight(data, place)) * _ODD
         mixed ^= mixed >> np.uint64(32)
-    mixed = (mixed ^ _load(data, start + size - 8)) * _ODD
+    mixed = (mixed ^ load_eight(data, start + size - 8)) * _ODD
     # A zero low byte, which no short word's hash has, keeps the two kinds apart.
     return (mixed ^ mixed >> np.uint64(32)) * _ODD << np.uint64(8)
 
@@ -189,9 +194,9 @@ def _slots(hashes: np.ndarray, count: int, room: int) -> np.ndarray:
 @kernel
 def _same(a: np.ndarray, i: int, b: np.ndarray, j: int, size: int) -> bool:
     """Whether the `size` bytes from `a[i]` equal those from `b[j]`. `size` must be more than eight."""
-    differences = _load(a, i + size - 8) ^ _load(b, j + size - 8)
+    differences = load_eight(a, i + size - 8) ^ load_eight(b, j + size - 8)
     for k in range(0, size - 8, 8):
-        differences |= _load(a, i + k) ^ _load(b, j + k)
+        differences |= load_eight(a, i + k) ^ load_eight(b, j + k)
     return differences == 0
 
 
@@ -251,9 +256,10 @@ def _intern(data: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> tuple[np.
 
 
 @kernel
-def _find(
+def find_words(
     data: np.ndarray, offsets: np.ndarray, hashes: np.ndarray, slots: np.ndarray, sought: np.ndarray, bounds: np.ndarray
 ) -> np.ndarray:
+    """`Words.find` on the arrays of a table, of its index, and of the words that are sought."""
     wanted = _hashes(sought, bounds)
     ids = np.empty(len(wanted), np.int32)
     for i in range(len(ids)):  # With no branch on what it loads, this pass's cache misses overlap.

@@ -143,7 +143,9 @@ def _word_rules(options: Options, method: Method, textbook: bool) -> WordRules:
     if textbook and options.weighting in ("auto", "counts", "binary") and not options.prunes and not options.seeds:
         counted_as = "binary" if method.only_presence else options.weighting
     max_features = None if method.picks_features else options.max_features
-    return WordRules(tokenizer, short_tokenizer, options.min_df, max_features, textbook, counted_as)
+    # A pseudo-count for each feature counts on every word being there, in alphabetical order.
+    keeps_secrets = not textbook and np.size(options.alpha) == 1
+    return WordRules(tokenizer, short_tokenizer, options.min_df, max_features, textbook, counted_as, keeps_secrets)
 
 
 def _kind_of_em(options: Options, method: Method, textbook: bool) -> EM:

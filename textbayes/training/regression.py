@@ -132,10 +132,12 @@ def _held_out(corpus: Corpus[Numbers], rules: WordRules, penalty: float) -> _Hel
 
     Leaving rows out of the finished matrix would be cheaper, but would keep the features that they brought in.
     """
+    fewest = rules.fewest_families(corpus.vocabulary, corpus.words.counts)
 
     def of_fold(split: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
         train, test = map(corpus.take, split)
-        kept = np.flatnonzero(rules.kept(corpus.vocabulary, *_frequencies(train, train.words.counts)))
+        spare = texts_with(train.words.counts, train.holdout.families) - fewest
+        kept = np.flatnonzero(rules.kept(*_frequencies(train, train.words.counts), spare))
         # With the noise given, no spectrum is needed.
         line, _ = _fit(train, train.words.counts.select(kept), Variances(noise=1.0, penalty=penalty))
         counts, lengths = test.words.counts.select(kept), test.blocks[LENGTHS].counts.dense()

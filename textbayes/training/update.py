@@ -8,6 +8,7 @@ import numpy as np
 
 from textbayes.corpus.documents import Documents
 from textbayes.corpus.features import WORDS, WordFeaturizer
+from textbayes.corpus.privacy import joined_privately, shuffled_last, with_private_words
 from textbayes.corpus.targets import unite
 from textbayes.errors import TextBayesError
 from textbayes.labels import check_minus_one, encode_distinct, merge_labels
@@ -114,13 +115,21 @@ def update(model: Classifier, documents: Documents) -> Classifier:
     own, counts, fingerprints = Vocabulary.learn(documents.texts, model.vocabulary.tokenizer)
 
     # Features that the model knows are counted even where they are too rare here to join it.
-    everything, (known, found) = Vocabulary.union([model.vocabulary, own])
+    rules, families = plan.features.words, texts_with(counts, fingerprints)
+    spare = families - rules.fewest_families(own, counts)
+    if rules.keeps_secrets:
+        everything, (known, found) = joined_privately(model.vocabulary, with_private_words(own, families))
+    else:
+        everything, (known, found) = Vocabulary.union([model.vocabulary, own])
     kept = np.zeros(len(everything), bool)
     kept[known] = True
     new_frequencies = texts_with(counts, fingerprints) * ~kept[found]
-    kept[found[_admitted(own, new_frequencies, len(documents), model.vocabulary, plan)]] = True
-    places = np.where(kept, np.cumsum(kept) - 1, -1).astype(np.int32)
-    vocabulary = everything if kept.all() else everything.select(kept)
+    new_and_private = everything.is_private() & ~kept
+    kept[found[_admitted(own, new_frequencies, spare, len(documents), model.vocabulary, plan)]] = True
+    columns = shuffled_last(everything, kept, new_and_private)
+    places = np.full(len(everything), -1, np.int32)
+    places[columns] = np.arange(len(columns))
+    vocabulary = everything.select(columns)
     counts = counts.renumber(places.take(found), len(vocabulary))
 
     labels = new_classes.take(documents.labels)
@@ -176,7 +185,9 @@ def moved(
     return replace(calibration, bias=prior + learned), prior
 
 
-def _admitted(own: Vocabulary, frequencies: np.ndarray, texts: int, known: Vocabulary, plan: Plan) -> np.ndarray:
+def _admitted(
+    own: Vocabulary, frequencies: np.ndarray, spare: np.ndarray, texts: int, known: Vocabulary, plan: Plan
+) -> np.ndarray:
     """A mask of the features of a batch that join the `known` ones, by the rules that pruned those in training."""
     rules = plan.features.words
     if rules.max_features is not None:
@@ -186,4 +197,4 @@ def _admitted(own: Vocabulary, frequencies: np.ndarray, texts: int, known: Vocab
         rules = replace(rules, max_features=room)
     if is_auto(plan.options.ngrams):  # Training may have chosen shorter n-grams than the tokenizer cuts.
         frequencies = frequencies * (own.lengths() <= known.lengths().max())
-    return rules.kept(own, frequencies, texts)
+    return rules.kept(frequencies, texts, spare)
