@@ -1,6 +1,8 @@
 """Few labels, seed words and `suggest`, against scikit-learn's SVM and Nigam's EM.
 
-Usage: python scripts/bench_few_labels.py [curve] [seeds] [corpora] [pools] [suggest] [speed] [CORPUS...] [DRAWS]
+Usage: python scripts/bench_few_labels.py [SECTION...] [CORPUS...] [DRAWS]
+
+The sections are curve, seeds, humility, corpora, pools, suggest and speed.
 
 The training split is the pool, a few of its documents keep their labels, and accuracy is that on the test split.
 `curve` also draws docs/learning-curve.svg.
@@ -14,7 +16,7 @@ import subprocess
 import sys
 import tempfile
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -35,6 +37,15 @@ BROAD = {
     "comp": "computer", "rec.sport": "sports", "talk.politics": "politics", "rec.autos": "cars", "rec.motor": "cars",
     "soc": "religion", "talk.religion": "religion", "alt": "religion", "sci.space": "science", "sci.med": "science",
 }  # fmt: skip
+SEEDS = {
+    "webkb": {name: name for name in ("course", "faculty", "project", "student")},
+    "r8": {name: name for name in ("crude", "grain", "interest", "ship", "trade")}
+    | {"acq": "acquisition", "earn": "earnings", "money-fx": "currency"},
+    "sms_spam": {"ham": "home", "spam": "free"},
+    "trec": {"ABBR": "abbreviation", "DESC": "why", "ENTY": "animal", "HUM": "who", "LOC": "where", "NUM": "many"},
+    "chnsenticorp": {"negative": "差", "positive": "不错"},
+    "movie_sentences": {"negative": "bad", "positive": "good"},
+}
 
 
 @cache
@@ -154,15 +165,55 @@ def seeds() -> None:
         accuracy, error = scored(tb.TextClassifier(seeds=words).fit(texts), tests, truth)
         return [title, f"{accuracy:.1f}", f"{error:.3f}"]
 
-    given = json.loads((data() / "corpora" / "20newsgroups" / "seed_words.json").read_text())
     vague = {"politics": "world", "sports": "sports", "computer": "technology", "cars": "cars"}
     cases = [
-        ("20newsgroups, `seed_words.json`", "20newsgroups", given),
+        ("20newsgroups, `seed_words.json`", "20newsgroups", newsgroup_seeds()),
         ("short posts, the names of six classes", "short", {name: name for name in BROAD.values()}),
         ("short posts: world, sports, technology, cars", "short", vague),
-        ("webkb, the names of its classes", "webkb", {name: name for name in np.unique(split("webkb", "train")[1])}),
+        ("webkb, the names of its classes", "webkb", SEEDS["webkb"]),
     ]
     table(["one seed a class, no label", "accuracy", "ECE"], (row(*case) for case in cases))
+
+
+def humility() -> None:
+    """Answers at probability 0.9 or more where classes can't be tested: their share, and how many of them are right."""
+
+    def cell(models: Iterable[Any], name: str) -> str:
+        tests, truth = split(name, "test")
+        confident, right = [], []
+        for model in models:
+            probabilities = model.predict_proba(tests)
+            confident.append(probabilities.max(axis=1) >= 0.9)
+            right.append(model.classes_[probabilities.argmax(axis=1)] == truth)
+        if not np.any(confident):
+            return "none" if confident else ""
+        return f"{np.mean(confident):.1%}, {np.mean(right, where=np.array(confident)):.0%} right"
+
+    def from_labels(name: str, others: int, pool: bool) -> Iterator[Any]:
+        """Half of the classes have one label, and the `others` so many."""
+        texts, labels = split(name, "train")
+        for seed in DRAWS:
+            classes = np.random.default_rng(seed).permutation(np.unique(labels))
+            more = draw(labels, others, seed)
+            shown = np.union1d(draw(labels, 1, seed), more[np.isin(labels[more], classes[::2])])
+            rows = np.arange(len(texts)) if pool else shown
+            yield tb.TextClassifier().fit([texts[row] for row in rows], hide(labels, shown)[rows])
+
+    def from_seeds(name: str) -> Iterator[Any]:
+        if words := newsgroup_seeds() if name == "20newsgroups" else SEEDS.get(name):
+            yield tb.TextClassifier(seeds=words).fit(split(name, "train")[0])
+
+    def row(name: str) -> list[str]:
+        cases = [from_labels(name, others, pool) for pool in (True, False) for others in (1, 5)]
+        return [name, *(cell(models, name) for models in (from_seeds(name), *cases))]
+
+    names = [*NAMES, "movie_sentences"] if NAMES is CORPORA else NAMES
+    header = ["answers at 0.9", "seeds", "1 label a class", "1 or 5 labels", "1, no pool", "1 or 5, no pool"]
+    table(header, map(row, names))
+
+
+def newsgroup_seeds() -> dict[str, Any]:
+    return json.loads((data() / "corpora" / "20newsgroups" / "seed_words.json").read_text())
 
 
 def only(name: str, part: str, classes: Any) -> tuple[list[str], np.ndarray]:
@@ -244,6 +295,6 @@ def speed() -> None:
 if __name__ == "__main__":
     logging.getLogger("textbayes").setLevel(logging.ERROR)
     warnings.filterwarnings("ignore", "The number of unique classes")
-    sections = [curve, seeds, corpora, pools, suggest, speed]
+    sections = [curve, seeds, humility, corpora, pools, suggest, speed]
     for section in [section for section in sections if section.__name__ in sys.argv] or sections:
         section()

@@ -28,6 +28,41 @@ def test_one_label_a_class_is_enough_and_its_accuracy_is_unknown():
     assert model.estimate_ is None
 
 
+@pytest.mark.parametrize("guidance", ["one label", "one label and five", "seeds"])
+def test_untested_classes_are_confident_only_where_the_pool_bears_them_out(guidance):
+    def confident_part(own):
+        texts, labels = topic_corpus([200] * 2, own=own)
+        if guidance == "seeds":
+            texts[::10] = [f"seed{labels[row]} {texts[row]}" for row in range(0, len(texts), 10)]
+            model = fitted(texts, None, seeds={"c0": "seedc0", "c1": "seedc1"})
+        else:
+            model = fitted(texts, first_labels(labels, 1 if guidance == "one label" else [1, 5]))
+        return np.mean(model.predict_proba(topic_corpus([100] * 2, seed=1, own=own)[0]).max(axis=1) >= 0.9)
+
+    assert confident_part(own=0.5) > 0.3
+    assert confident_part(own=0) == 0
+
+
+def test_without_a_pool_one_label_never_makes_an_answer_sure():
+    shown = [0, *range(120, 125)]
+    model = fitted([TEXTS[row] for row in shown], LABELS[shown])
+    assert model.predict_proba(TEXTS).max() < 0.9
+
+
+def test_doubt_keeps_the_answers_and_explanations_and_is_saved(tmp_path):
+    texts, labels = topic_corpus([150, 60, 30], own=0.25)
+    model = fitted(texts, first_labels(labels, 1))
+    model.save(tmp_path / "model.tbm")
+    probabilities = tb.load(tmp_path / "model.tbm").predict_proba(texts)
+    (scored,) = model.model_.map(texts, lambda scored: scored)
+    undoubted = model.model_.head.calibration.probabilities(scored.scores)
+    assert np.array_equal(probabilities.argmax(axis=1), undoubted.argmax(axis=1))
+    assert probabilities.max() < undoubted.max() - 0.05
+    for why, (second, first) in zip(model.explain(texts), np.sort(probabilities)[:, -2:], strict=True):
+        total = why.baseline + why.rest + sum(term.amount for term in why.words_for + why.words_against)
+        assert total == pytest.approx(np.log(first / second), abs=1e-5)
+
+
 def test_a_few_labels_give_a_wide_interval_and_modest_confidence():
     texts, labels = topic_corpus([150] * 3, length=8, own=0.4)
     model = fitted(texts, first_labels(labels, 4))

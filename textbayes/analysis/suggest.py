@@ -1,5 +1,6 @@
 """The documents most worth labelling next."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -82,7 +83,9 @@ def choose_documents(documents: Documents, classifier: Classifier | None, n: int
     if classifier is None and len(documents.classes) > 1:
         classifier = train_on(documents, plan_for(Options())).model
     if classifier is not None:
-        probabilities = classifier.probabilities(sample.texts)
+        # Doubt about a whole class would hide which of its documents the model is unsure of.
+        undoubted = replace(classifier, head=replace(classifier.head, doubts=None))
+        probabilities = undoubted.probabilities(sample.texts)
         needs = 1.001 - probabilities[: len(free)].max(axis=1)
         points = np.hstack(
             [(1 - _ANSWER_PART) ** 0.5 * points, np.sqrt(_ANSWER_PART * probabilities)], dtype=np.float32
@@ -94,7 +97,7 @@ def choose_documents(documents: Documents, classifier: Classifier | None, n: int
         note(f"Only {len(chosen):,} different texts are left to label.")
     fields = [free[chosen].tolist(), strings.as_strings(strings.take(sample.texts, chosen))]
     if classifier is not None:
-        answers = probabilities[chosen]
+        answers = classifier.probabilities(fields[1])
         fields += [classifier.classes[answers.argmax(axis=1)].tolist(), answers.max(axis=1).tolist()]
     return [Suggestion(*each) for each in zip(*fields, strict=True)]
 

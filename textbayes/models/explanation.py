@@ -2,7 +2,7 @@
 
 The score is the log odds of a class against its rival, log(P(label) / P(rival)). With temperature T, views' scores
 s and bias b, and e for an empty text, it is T (s(e) . d) + b . d + T sum(contributions), where d is +1 for the label
-and -1 for the rival. The first two terms are the baseline.
+and -1 for the rival. The first two terms are the baseline. Doubt about an untested class scales T and b alike.
 """
 
 from collections.abc import Mapping
@@ -177,9 +177,9 @@ def _account(model: Classifier, scored: Scored, pairs: np.ndarray) -> tuple[np.n
     head = model.head
     direction = np.zeros(scored.logits.shape)
     direction[np.arange(len(pairs))[:, None], pairs] = 1, -1
-    temperature = head.calibration.temperature(scored.scores)
+    temperature, of_bias = head.factors(scored.scores)
     empty = np.sum([model.empty_scores(block) for block in model.views], axis=0)
-    baselines = temperature * (direction @ empty) + direction @ head.calibration.bias
+    baselines = temperature * (direction @ empty) + of_bias * (direction @ head.calibration.bias)
     if head.prior is not None and scored.featureless is not None:
         baselines = np.where(scored.featureless, direction @ head.prior, baselines)
     amounts = {}

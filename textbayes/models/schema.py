@@ -94,7 +94,8 @@ PARTS = {
     "weighted_view": Part("learners.views.WeightedView", {"view": "view", "weight": "float", "kept": "array"}),
     "class_head": Part(
         "models.head.ClassHead",
-        {"labels": "list", "label_type": "str", "calibration": "calibration", "prior": "array?"},
+        {"labels": "list", "label_type": "str", "calibration": "calibration", "prior": "array?", "doubts": "array?"},
+        {"doubts": None},
     ),
     "calibration": Part(
         "learners.calibration.Calibration", {"bias": "array", "scale": "float", "power": "float", "knee": "float"}

@@ -39,6 +39,8 @@ class Combination:
     class_sizes: np.ndarray | None = None
     """The classes' sizes among those documents."""
     document_weights: np.ndarray | None = None
+    swap_chances: np.ndarray | None = None
+    """For each class, the chance that EM gave it the wrong topic. It is judged only if some class can't be tested."""
 
 
 def consult(experts: Sequence[Expert], corpus: Corpus[Classes], plan: Plan) -> Combination:

@@ -16,6 +16,7 @@ from textbayes.learners.em.guarded import Guide, guarded_em, labelled_responsibi
 from textbayes.learners.em.mixture import Pool
 from textbayes.learners.em.seeded import anchored_responsibilities, hints, seeded_responsibilities
 from textbayes.learners.em.settings import EMSettings
+from textbayes.learners.em.swaps import swap_chances
 from textbayes.learners.examples import Examples
 from textbayes.messages import progress
 from textbayes.sparse import Rows
@@ -113,6 +114,14 @@ class EMProblem:
             pools = self._with_the_rest(models)
             models = in_threads(run, range(2))
         return models
+
+    def swap_chances(self, search: Search, models: list[LinearModel]) -> np.ndarray:
+        """For each class, the chance that the `finish`ed models have given it the wrong topic."""
+        runs = np.concatenate(search.responsibilities)
+        wording = self.features.wording.head(runs.shape[1])
+        mix = self.settings.prior_mix[:2]
+        logits = np.average([wording.scores(model.weights) + model.bias for model in models], axis=0, weights=mix)
+        return swap_chances(wording, self._guide(wording)[0], runs, logits, self.settings)
 
     def _from_seeds(self, subject: Pool, wording: Pool) -> Search:
         assert self.seeds is not None

@@ -15,7 +15,7 @@ from textbayes.learners.views import DenseView
 from textbayes.text.seeds import mentions
 from textbayes.text.tokens import scan
 from textbayes.training.combine import Combination, consult, self_check_fits
-from textbayes.training.em_runs import MOST_RESPONSIBILITIES, EMProblem, Search, Seeds
+from textbayes.training.em_runs import MOST_RESPONSIBILITIES, EMProblem, LinearModel, Search, Seeds
 from textbayes.training.plan import BlockView, Fit, Plan
 
 
@@ -40,10 +40,13 @@ def learn_with_em(corpus: Corpus[Classes], plan: Plan, earlier: Search | None) -
     sizes = votes(of_wording.mean(axis=0))
     alone = _labels_alone(corpus, plan)
 
-    fits = _em_fits(problem, search)
+    models = problem.finish(search)
+    fits = _em_fits(problem, search, models)
     if alone is not None:
         fits.append(_on_the_scale_of_em(alone, corpus, plan, sizes))
     combined = self_check_fits(fits, corpus, plan, sizes)
+    if corpus.holdout.class_texts.min() < 2:
+        combined = replace(combined, swap_chances=problem.swap_chances(search, models))
 
     report = {"kind": "guarded"} | combined.chosen
     if alone is not None and alone.logits is not None:
@@ -70,11 +73,9 @@ def _seeds(corpus: Corpus[Classes], plan: Plan) -> Seeds | None:
     return Seeds(found.dense().astype(np.float32), corpus.vocabulary.count(list(map(" ".join, phrases))))
 
 
-def _em_fits(problem: EMProblem, search: Search) -> list[Fit]:
+def _em_fits(problem: EMProblem, search: Search, models: list[LinearModel]) -> list[Fit]:
     weighting, columns = problem.features.scales.weighting, problem.features.columns
-    parts = zip(
-        ("subject", "wording"), problem.finish(search), search.held_out, problem.settings.prior_mix, strict=False
-    )
+    parts = zip(("subject", "wording"), models, search.held_out, problem.settings.prior_mix, strict=False)
     return [
         Fit(name, (BlockView(DenseView(weighting, model.weights), columns),), held_out, prior_weight, model.bias)
         for name, model, held_out, prior_weight in parts

@@ -15,7 +15,8 @@ from textbayes.corpus.features import WORDS, WordFeaturizer
 from textbayes.corpus.targets import Classes
 from textbayes.errors import TextBayesError
 from textbayes.labels import check_minus_one, encode_distinct, merge_labels, respelled
-from textbayes.learners.calibration import softmax
+from textbayes.learners.calibration import is_possible, softmax
+from textbayes.learners.doubt import USUAL_DOUBT, doubted, exposure
 from textbayes.learners.views import LinearView, View, WeightedView
 from textbayes.messages import listed, note
 from textbayes.models.classifier import Classifier, TrainingRecord
@@ -151,9 +152,10 @@ def _combination(corpus: Corpus[Classes], plan: Plan, earlier: Search | None) ->
 
 def _model(corpus: Corpus[Classes], combination: Combination, plan: Plan) -> Classifier:
     options, census, holdout = plan.options, corpus.words.census, corpus.holdout
+    doubts = _doubts(corpus, combination) if options.calibrate else None
     evidence = None
     if combination.logits is not None and len(holdout.rows) and holdout.singleton_rate < 0.5:
-        probabilities = softmax(combination.logits)
+        probabilities = softmax(doubted(combination.logits, doubts))
         evidence = Evidence.of(holdout.truth, probabilities, float(holdout.singleton_rate), combination.importance)
     rare = [repr(label) for label in corpus.classes[census.documents == 1].tolist()]
     if 0 < len(rare) < census.documents.sum() / 2 and not plan.textbook:
@@ -175,12 +177,20 @@ def _model(corpus: Corpus[Classes], combination: Combination, plan: Plan) -> Cla
     return Classifier(
         featurizers,
         views,
-        ClassHead.of(corpus.classes, combination.calibration, prior),
+        ClassHead.of(corpus.classes, combination.calibration, prior, doubts),
         evidence,
         Settings(options.changed()),
         TrainingRecord(options.method, documents, unlabelled, census.documents.tolist(), combination.chosen),
         familiarity=None if plan.textbook or options.prunes else Familiarity.fit(corpus),
     )
+
+
+def _doubts(corpus: Corpus[Classes], combination: Combination) -> np.ndarray | None:
+    """The doubt about each class's answers, or None where held-out documents have tested them all."""
+    exposed = exposure(corpus.holdout, is_possible(combination.calibration.bias), combination.class_sizes)
+    if not exposed.any():
+        return None
+    return exposed * (USUAL_DOUBT if combination.swap_chances is None else combination.swap_chances)
 
 
 def _labelled_in_the_pool(corpus: Corpus[Classes]) -> int:

@@ -1,0 +1,78 @@
+"""Doubt about classes that no held-out document has tested: those with one label, or with only seed words.
+
+Such a class may stand for the wrong documents altogether, and then its strongest scores are as wrong as its weakest.
+No single temperature can say that, so each class has a doubt, which puts a ceiling on the probability of its answers.
+"""
+
+import numpy as np
+
+from textbayes.compiled import kernel
+from textbayes.learners.calibration import IMPOSSIBLE
+from textbayes.learners.holdout import Holdout
+
+USUAL_DOUBT = 0.25
+"""The doubt about an untested class where no pool says more. It keeps an answer below 0.9, even with two classes."""
+_EQUAL_LABELS = 5  # People label a few of each class however rare, so a handful of labels says little about shares.
+_AMPLE_HELD_OUT = 1000  # So many held-out documents show how far a single label can be believed.
+_CEILING_POWER = 6  # The higher, the less an answer well below the ceiling is changed.
+
+
+def exposure(holdout: Holdout, possible: np.ndarray, sizes: np.ndarray | None = None) -> np.ndarray:
+    """How much of each class's answers the held-out documents can't vouch for, from 0 to 1.
+
+    For an untested class that is all of them. A tested class may still be given the documents of untested ones, so it
+    is exposed as far as those make up its rivals. `possible` marks the classes that the model can answer, and `sizes`
+    are their sizes in the pool, if there is one.
+    """
+    texts = holdout.class_texts
+    untested = possible & (texts < 2)
+    sizes = possible * (texts + _EQUAL_LABELS if sizes is None else sizes)
+    rivals = np.maximum(sizes.sum() - sizes, 1)
+    exposed = np.where(untested, 1.0, sizes[untested].sum() / rivals)
+    unproven = max(1 - len(holdout.rows) / _AMPLE_HELD_OUT, 0)
+    return exposed * np.where(texts > 0, unproven, untested)
+
+
+def doubted(logits: np.ndarray, doubts: np.ndarray | None) -> np.ndarray:
+    """The logits, with each document's under the ceiling of its top class."""
+    return logits if doubts is None else doubt_temperatures(np.ascontiguousarray(logits), doubts)[:, None] * logits
+
+
+@kernel
+def doubt_temperatures(logits: np.ndarray, doubts: np.ndarray) -> np.ndarray:
+    """For each document, the factor on its logits that brings its top probability under the ceiling of its class.
+
+    Let u be the chance of an error, as a fraction of the chance that a blind guess is one. With the top class's doubt
+    d, it becomes (d^k + (1 - d^k) u^k)^(1/k), a smooth maximum of the two. The factor is positive, so the order of the
+    classes stays, and explanations still add up.
+    """
+    factors = np.ones(len(logits))
+    for d in range(len(logits)):
+        top = logits[d].argmax()
+        gaps = np.delete(logits[d], top) - logits[d, top]
+        gaps = gaps[gaps > IMPOSSIBLE / 10]
+        if doubts[top] == 0 or not gaps.any():
+            continue
+        odds, blind = np.exp(gaps).sum(), len(gaps) / (len(gaps) + 1)
+        own, floor = (odds / (1 + odds) / blind) ** _CEILING_POWER, doubts[top] ** _CEILING_POWER
+        error = blind * (floor + (1 - floor) * own) ** (1 / _CEILING_POWER)
+        if error > odds / (1 + odds):
+            factors[d] = _factor(gaps, error / (1 - error))
+    return factors
+
+
+@kernel
+def _factor(gaps: np.ndarray, odds: float) -> float:
+    """The t at which sum(exp(t * gaps)) is `odds`. Its logarithm is convex, so Newton's method rises to it from 0."""
+    factor = 0.0
+    for _ in range(50):
+        total = slope = 0.0
+        for gap in gaps:
+            term = np.exp(factor * gap)
+            total += term
+            slope += term * gap
+        step = -np.log(total / odds) * total / slope
+        factor += step
+        if step <= 1e-9 * factor:
+            break
+    return factor if 0 < factor < 1 else 1.0
