@@ -205,3 +205,22 @@ def test_the_raw_sms_files(data, pairs):
         expected = [(row[1], row[0]) for row in csv.reader(file)][1:]
     assert len(expected) == 5572
     assert pairs(folder / "spam.csv", encoding="latin-1") == expected
+
+
+@pytest.mark.parametrize(
+    ("content", "rows"),
+    [
+        ('text\n"a 27 monitor\nrefund it\nit is 24"\nit crashes\n', "row 2"),
+        ('id,text,who\n1,"a 27 monitor,a\n2,refund, please,b\n\n3,it is 24",c\n4,it crashes,d\n', "row 2"),
+        ('id, text\n1, fine\n2, "a 27 monitor\n3, it is 24"\n', "row 3"),
+        ('id;text\n1;"a\n2;b"\n3;c\n4;"d\n5;e"\n', "rows 2, 4"),
+    ],
+)
+def test_every_row_that_stray_quotes_may_have_merged_is_named(save, caplog, content, rows):
+    read_table(save("a.csv", content))
+    assert f"a.csv, {rows}: a quoted cell runs over lines" in caplog.text
+
+
+def test_a_column_of_paragraphs_is_not_remarked_on(save, caplog):
+    assert len(read(save("a.csv", "text\n" + '"Dear all,\n\nit is late"\n' * 9))) == 9
+    assert not caplog.text

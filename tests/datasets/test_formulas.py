@@ -7,6 +7,7 @@ from textbayes.datasets.reading import read
 NUMBERS = [
     *("-4,20", "+12,50", "-1.060,00", "-1,060.00", "-1 060,00", "-1\u202f060", "-1'060.5", "-12,34,567", "+1", "-.5"),
     *("-1e-7", "-1,5E+03", "-5%", "-4,20 €", "-$4.20", "-R$ 4,20", "-4.20 USD", "-EUR 4,20", "- 4,20", " -3 "),
+    "-4,-",
 ]
 FORMULAS = [
     "=1",
@@ -38,3 +39,10 @@ def test_texts_come_back_from_a_commands_table(run, save, tmp_path, command):
     assert run(command, save("a.txt", "\n".join(texts)), "-o", tmp_path / "out.csv").exit_code == 0
     assert "'@bob the parcel" in (tmp_path / "out.csv").read_text()
     assert sorted(read(tmp_path / "out.csv").texts.to_pylist()) == sorted(texts)
+
+
+@pytest.mark.parametrize("name", ["probability", "prediction"])
+def test_a_users_column_may_have_the_name_of_an_answer(run, save, name):
+    path = save("deals.csv", f"text,{name}\n'@bob' will sign,high\n")
+    assert read(path).texts.to_pylist() == ["'@bob' will sign"]
+    assert "is not replaced" in run("cluster", "-o", path, save("b.txt", "one two\nthree four\n")).output

@@ -59,3 +59,7 @@ def test_a_ragged_table_is_found_under_its_preamble(save, caplog, more_lines):
     batch = read(save("a.csv", preamble + entry * 4))
     assert batch.texts.to_pylist() == ["CARD PURCHASE", *["CORNER BAKERY"] * more_lines] * 4
     assert "starts at row 5" in caplog.text
+
+
+def test_one_date_like_those_below_shows_that_there_is_no_header(save):
+    assert len(read(save("a.csv", "01.03.2026;Bäckerei Sonnig;-4,20\n02.03.2026;Stadtwerke Strom;-1.004,20\n"))) == 2

@@ -3,7 +3,8 @@ import json
 import pandas as pd
 import pytest
 
-from textbayes.datasets.reading import read, read_json, read_table
+from textbayes.datasets.json_tables import read_json
+from textbayes.datasets.reading import read, read_table
 from textbayes.errors import TextBayesError
 
 ROWS = [("one", "a"), ("two", "b")]
@@ -162,3 +163,9 @@ def test_records_are_told_from_responses_and_from_columns(save, pairs):
     assert pairs(save("a.jsonl", lines(searches))) == REVIEWS
     wide = {f"k{n}": {"review": REVIEWS[n][0], "verdict": REVIEWS[n][1], "a_id": 1, "b_id": 2} for n in range(3)}
     assert pairs(save("a.json", json.dumps(wide))) == REVIEWS[:3]
+
+
+def test_numbers_with_final_zeros_are_scores_and_targets(save):
+    path = save("a.jsonl", '{"text": "x", "label": {"a": 0.10, "b": 0.90}, "target": 2.50}\n' * 2)
+    assert read(path).labels.to_pylist() == ["b", "b"]
+    assert read(path, need="target").targets.tolist() == [2.5, 2.5]

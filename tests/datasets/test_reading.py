@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from tests.tickets import CORPORA
-from textbayes.datasets.reading import read, read_batches, read_table
-from textbayes.errors import TextBayesError
+from textbayes import TextBayesError
+from textbayes.datasets.reading import read, read_batches, read_seeds, read_table
 
 
 def test_globs_and_formats_mix_in_order(save, pairs, tmp_path):
@@ -17,9 +17,9 @@ def test_globs_and_formats_mix_in_order(save, pairs, tmp_path):
     odd = save("p[3].jsonl", '{"text": "three", "label": "B", "n": 3}\n{"text": "four", "label": "b"}\n')
     data = [tmp_path / "p*.csv", odd]
     assert pairs(data) == [("one", "a"), ("two", "b"), ("three", "b"), ("four", "b")]
-    some = read(data).take(np.array([2, 0]))
-    assert [str(place) for place in some.places] == [f"{odd}, line 1", f"{tmp_path / 'p1.csv'}, row 2"]
-    assert some.table["n"].to_pylist() == ["3", None]
+    batch = read(data)
+    assert list(map(str, batch.places.take(np.array([2, 0])))) == [f"{odd}, line 1", f"{tmp_path / 'p1.csv'}, row 2"]
+    assert batch.table["n"].to_pylist() == [None, "x", "3", None]
 
 
 def test_a_missing_file_is_refused_before_any_is_read(save):
@@ -99,6 +99,8 @@ for kind in "csv tsv jsonl json parquet xlsx".split():
     write_table([append_columns(batch.table, dict(label=["=A", "=a", None, " "] * 50, p=batch.targets))], "a." + kind)
     assert len(read(["a." + kind] * 2, ReadOptions(text=["id", "text"], target="p"), "label")) == 400
     read_table("a." + kind)
+open("b.jsonl", "w").write('{{"text": "a", "label": {{"x": 0.50}}, "b": [{{"c": true}}], "d": 1e20}}\\n' * 2)
+write_table([read("b.jsonl").table], "b.json")
 open("a.txt", "w").write("__label__a one")
 read("a.txt")
 assert not {{"pandas", "sklearn", "numba", "nltk"}} & set(sys.modules)
@@ -110,3 +112,34 @@ def test_the_sample_tickets():
     train, test, unlabelled = (read(CORPORA / f"tickets_{part}.csv") for part in ("train", "test", "unlabelled"))
     assert (len(train), len(test), len(unlabelled)) == (200, 60, 300)
     assert len({text for batch in (train, test, unlabelled) for text in batch.texts.to_pylist()}) == 560
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("s.json", '{"sport": ["match", "world cup"], "money": ["bank"]}'),
+        ("s.csv", "sport,match\nmoney,bank\nSport,world cup\n"),
+        ("s.csv", 'Label,Seed words\nsport,"match, world cup"\n,\nmoney,bank\n'),
+        ("s.csv", "my classes,words\nsport,match;world cup\nmoney,bank\n"),
+        ("s.tsv", "word\tclass\nmatch\tsport\nworld cup\tsport\nbank\tmoney\n"),
+        ("s.jsonl", '{"word": "match;world cup", "label": "sport"}\n{"word": "bank", "label": "money"}\n'),
+    ],
+)
+def test_each_form(name, content, tmp_path):
+    (tmp_path / name).write_text(content)
+    assert read_seeds(str(tmp_path / name)) == {"sport": ["match", "world cup"], "money": ["bank"]}
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("s.json", "{}", "no seed words"),
+        ("s.csv", "label,word\n", "no seed words"),
+        ("s.csv", "a,b,c\nd,e,f\n", "two columns"),
+        ("s.csv", "sport,match\n,bank\n", "row 2.*no class"),
+    ],
+)
+def test_bad_files(name, content, message, tmp_path):
+    (tmp_path / name).write_text(content)
+    with pytest.raises(TextBayesError, match=message):
+        read_seeds(str(tmp_path / name))

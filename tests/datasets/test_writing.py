@@ -75,7 +75,7 @@ def test_a_text_too_long_for_a_cell_goes_on_in_further_columns(tmp_path, caplog)
     first, second = read(tmp_path / "a.xlsx").table.to_pylist()
     assert first == {"text": "x", "label": "a", "text_part_2": "", "text_part_3": ""}
     assert second["text"] + second["text_part_2"] + second["text_part_3"] == text
-    assert "go on in the column text_part_2" in caplog.text
+    assert "go on in text_part_2" in caplog.text
 
 
 @pytest.mark.parametrize("text", ["😀" * 50 + "x" * 32_950, "x" * 32_766 + "😀" * 40_000], ids=["few", "astride"])
@@ -178,3 +178,54 @@ def test_a_long_text_is_shortened_on_a_terminal_only(monkeypatch, terminal, show
     monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(screen))
     write_table([make_table({"text": ["x" * 2000]})])
     assert list(csv.reader(screen.getvalue().decode().splitlines())) == [["text"], [shown]]
+
+
+LONG_NUMBERS = ["12345678901234.56789", "12345678901234567", "1.10", "123456789012345678901234", "12345678901.25"]
+
+
+@pytest.mark.parametrize("source", ["in.jsonl", "in.json"])
+@pytest.mark.parametrize("kind", ["csv", "jsonl", "json", "parquet", "xlsx"])
+@pytest.mark.parametrize("number", LONG_NUMBERS)
+def test_numbers_in_json_keep_their_digits(save, tmp_path, source, kind, number):
+    values = ["0.5"] * 30 + [number]
+    lines = [f'{{"text": "a b", "n": {value}, "deep": {{"list": [{value}]}}}}' for value in values]
+    table = read(save(source, "\n".join([*lines, ""]) if source == "in.jsonl" else f"[{','.join(lines)}]")).table
+    write_table([table], path := tmp_path / f"a.{kind}")
+    if "json" in kind:
+        assert lines[-1] in path.read_text()
+    elif kind == "xlsx" and number == "1.10":
+        assert b'"0.00"' in zipfile.ZipFile(path).read("xl/styles.xml")
+    else:
+        last = read_table(path).table.to_pylist()[-1]
+        assert last["n"] == number and number in last["deep"]
+
+
+def test_digits_in_a_later_batch_reach_parquet(save, tmp_path):
+    batches = [read(save("a.jsonl", f'{{"text": "x", "n": {n}}}')).table for n in ("2.5", "1.10")]
+    write_table(batches, tmp_path / "a.parquet")
+    assert pq.read_table(tmp_path / "a.parquet")["n"].to_pylist() == ["2.5", "1.10"]
+
+
+json_values = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.text('a"\\é\n') | st.floats(allow_nan=False, allow_infinity=False),
+    lambda inner: (
+        st.builds(lambda item, n: [item, None] * n, inner, st.integers(0, 2))
+        | st.dictionaries(st.text('k"\n'), inner, min_size=1)
+    ),
+)
+
+
+@given(json_values)
+def test_a_json_value_comes_back_unchanged(tmp_path_factory, value):
+    path = tmp_path_factory.getbasetemp() / "value.json"
+    records = [{"text": "a b", "value": value}, {"text": "c d", "value": None}]
+    path.write_text(json.dumps(records))
+    write_table([read(path).table], path)
+    assert json.loads(path.read_text()) == records
+
+
+def test_a_map_is_written_as_an_object(capsys):
+    scores = pa.array([[("a", 1.0), ("b", 0.5)], None, []], pa.map_(pa.string(), pa.float64()))
+    write_table([pa.table({"m": scores}), pa.table({"m": scores[1:]})], json_lines=True)
+    found = [json.loads(line)["m"] for line in capsys.readouterr().out.splitlines()]
+    assert found == [{"a": 1.0, "b": 0.5}, None, {}, None, {}]

@@ -14,7 +14,7 @@ from textbayes.api.arguments import (
 )
 from textbayes.corpus.documents import Documents
 from textbayes.corpus.targets import Classes
-from textbayes.datasets.outcomes import count_labels, rename_labels
+from textbayes.datasets.cells import count_labels, merged_labels
 from textbayes.datasets.reading import read, read_batches
 from textbayes.datasets.records import Batch
 from textbayes.labels import merge_classes, merge_labels
@@ -93,7 +93,7 @@ def audit_files(
     batch = Batch.concat(list(read_batches(data_files(data), reading, "label")))
     counts = count_labels(batch.labels)
     names = merge_labels(counts)
-    documents = replace(Documents.of(batch.texts, rename_labels(batch.labels, names)), places=batch.places)
+    documents = replace(Documents.of(batch.texts, merged_labels(batch.labels, names)), places=batch.places)
     if test:
         test_batch = read(data_files(test), replace(reading, label=None))
         found = audit_documents(documents, test_batch.texts, test_batch.places)

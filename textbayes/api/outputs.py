@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from textbayes.errors import TextBayesError
-from textbayes.files import TABLES, PathLike, check_output, extension, has_content, not_replaced
+from textbayes.files import JSON, PARQUET, TABLES, PathLike, check_output, extension, has_content, not_replaced
 from textbayes.messages import logger
 from textbayes.results import HTML_ROWS, TableResult, html_table
 
@@ -59,15 +59,13 @@ def deliver(tables: "Iterable[pa.Table]", output: PathLike | None, json_lines: b
     if output is not None:
         write_table(tables, output, json_lines=json_lines)
         return None
-    parts = [unmarked(table) for table in tables]
-    return DocumentTable(concat_tables(parts) if parts else pa.Table.from_arrays([], []))
+    parts = list(tables)
+    return DocumentTable(unmarked(concat_tables(parts)) if parts else pa.Table.from_arrays([], []))
 
 
 def keeps_lists(output: PathLike | None, json_lines: bool) -> bool:
     """Whether a cell of what `deliver` makes can hold a list of objects."""
-    from textbayes.datasets.writing import holds_lists
-
-    return output is None or holds_lists(output, json_lines)
+    return output is None or json_lines or extension(output) in (*JSON, *PARQUET)
 
 
 def check_table_output(

@@ -20,8 +20,8 @@ from textbayes.api.arguments import (
 from textbayes.api.outputs import DocumentTable, check_table_output, deliver
 from textbayes.corpus.documents import Documents
 from textbayes.corpus.targets import Classes
-from textbayes.datasets.arrays import as_text, is_blank
-from textbayes.datasets.outcomes import merged_labels
+from textbayes.datasets.arrays import as_text, from_numpy, is_blank
+from textbayes.datasets.cells import merged_labels
 from textbayes.datasets.reading import read, read_table
 from textbayes.datasets.records import Batch
 from textbayes.datasets.roles import holds_labels
@@ -146,7 +146,7 @@ def _check_unlabelled(output: PathLike) -> None:
 def _worksheet(batch: Batch, found: list[Suggestion], label_column: str) -> "pa.Table":
     """The suggested rows with their `position`, the model's `guess`, and last an empty column of labels."""
     positions = np.array([each.position for each in found])
-    table = batch.take(positions).table
+    table = batch.table.take(from_numpy(positions))
 
     def invites_labels(name: str) -> bool:
         """A second empty column would be filled in too. One that is null here came with other files."""

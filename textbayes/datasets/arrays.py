@@ -1,4 +1,4 @@
-"""Arrow arrays to and from Python and numpy.
+"""Arrow arrays to and from Python, numpy, text and JSON.
 
 `pa.array`, `pa.scalar` and `to_numpy` import pandas when it is installed, which takes longer than a small job. So do
 compute functions given a Python value. These work on the buffers instead.
@@ -13,6 +13,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 TEXT = pa.large_string()
+DIGITS = pa.opaque(TEXT, "number", "textbayes")
+"""Numbers from JSON that a float or an integer would alter, such as 1.10, held as they were written."""
+
+_ENCODER = json.JSONEncoder(ensure_ascii=False, default=str)
 
 
 def strings(values: Iterable[str | None]) -> pa.Array:
@@ -28,24 +32,24 @@ def string(value: str | None) -> pa.Scalar:
     return strings([value])[0]
 
 
-def slices(data: bytes | np.ndarray, starts: np.ndarray, ends: np.ndarray) -> pa.Array:
-    """UTF-8 `data`, cut without a copy: item 2i is `data[starts[i]:ends[i]]`, and the odd items are the gaps."""
-    offsets = np.empty(2 * len(starts) + 1, np.int64)
-    offsets[:-1:2], offsets[1::2], offsets[-1] = starts, ends, len(data)
-    return from_utf8(data, offsets)
-
-
-def from_utf8(data: bytes | np.ndarray, offsets: np.ndarray) -> pa.Array:
-    """The inverse of `utf8`."""
+def from_utf8(data: bytes, offsets: np.ndarray | None = None) -> pa.Array:
+    """The inverse of `utf8`, without a copy. Without `offsets`, all of `data` is one string."""
+    offsets = np.array([0, len(data)], np.int64) if offsets is None else offsets
     return pa.Array.from_buffers(TEXT, len(offsets) - 1, [None, pa.py_buffer(offsets), pa.py_buffer(data)])
 
 
-def from_numpy(values: np.ndarray) -> pa.Array:
-    """An array of numbers or booleans; NaN is null."""
+def from_numpy(values: np.ndarray, valid: np.ndarray | None = None) -> pa.Array:
+    """An array of numbers or booleans. NaN is null, and so is what the mask `valid` leaves out."""
     values = np.ascontiguousarray(values)
     data = _bits(values) if values.dtype == bool else pa.py_buffer(values)
-    valid = _bits(~np.isnan(values)) if values.dtype.kind == "f" else None
-    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [valid, data])
+    valid = ~np.isnan(values) if values.dtype.kind == "f" else valid
+    buffers = [None if valid is None else _bits(valid), data]
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), buffers)
+
+
+def lists_of(items: pa.Array, bounds: np.ndarray, missing: pa.Array | None = None) -> pa.Array:
+    """List i is `items[bounds[i]:bounds[i + 1]]`, or null where it is `missing`."""
+    return pa.ListArray.from_arrays(from_numpy(bounds.astype(np.int32)), items, mask=missing)
 
 
 def to_numpy(array: pa.Array | pa.ChunkedArray, missing: float = 0) -> np.ndarray:
@@ -89,13 +93,13 @@ def is_blank(texts: pa.Array) -> np.ndarray:
     return (to_numpy(pc.binary_length(texts)) == 0) | to_numpy(pc.utf8_is_space(texts))
 
 
-def with_values(texts: pa.Array | pa.ChunkedArray, values: np.ndarray) -> pa.Array:
-    """A worksheet's column, in which the mask `values` marks the `texts` that `spell` a number, a date or a boolean.
+def is_number(kind: pa.DataType) -> bool:
+    return pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind) or kind == DIGITS
 
-    It is a union whose type codes are the marks. Only a worksheet is written with them; all else takes `as_text`.
-    """
-    texts = whole(texts)
-    return pa.UnionArray.from_sparse(from_numpy(values.astype(np.int8)), [texts, texts]) if values.any() else texts
+
+def is_collection(kind: pa.DataType) -> bool:
+    """Whether cells of this type are lists or objects."""
+    return is_list(kind) or pa.types.is_struct(kind) or pa.types.is_map(kind)
 
 
 def is_list(kind: pa.DataType) -> bool:
@@ -107,7 +111,7 @@ def flattened(table: pa.Table) -> pa.Table:
 
     An object of numbers, which may be the scores of labels, is also kept whole.
     """
-    if not any(pa.types.is_struct(kind) or is_list(kind) for kind in table.schema.types):
+    if not any(map(is_collection, table.schema.types)):
         return table
     columns = dict(leaf for name in table.column_names for leaf in _leaves(name, whole(table[name])))
     return pa.Table.from_arrays(list(columns.values()), list(columns))
@@ -115,7 +119,7 @@ def flattened(table: pa.Table) -> pa.Table:
 
 def _leaves(path: str, column: pa.Array) -> Iterator[tuple[str, pa.Array]]:
     if pa.types.is_struct(column.type):
-        if all(pa.types.is_primitive(field.type) for field in column.type):
+        if all(pa.types.is_primitive(field.type) or field.type == DIGITS for field in column.type):
             yield path, column
         for field, child in zip(column.type, column.flatten(), strict=True):
             yield from _leaves(f"{path}.{field.name}", child)
@@ -124,12 +128,7 @@ def _leaves(path: str, column: pa.Array) -> Iterator[tuple[str, pa.Array]]:
             bounds = _list_bounds(column)
             if is_list(items.type):
                 bounds, items = _list_bounds(items)[bounds], items.flatten()
-            yield (
-                inner_path,
-                pa.Array.from_buffers(
-                    pa.large_list(items.type), len(column), [None, pa.py_buffer(bounds)], children=[items]
-                ),
-            )
+            yield inner_path, lists_of(items, bounds)
     else:
         yield path, column
 
@@ -142,12 +141,14 @@ def _list_bounds(lists: pa.Array) -> np.ndarray:
 def as_text(column: pa.Array | pa.ChunkedArray) -> pa.Array:
     """A column of any type as `large_string`, spelled as a person would: the number 1.0 is "1". NaN is null."""
     column = whole(column)
-    if pa.types.is_union(column.type):
+    if pa.types.is_union(column.type):  # a worksheet's column
         return as_text(column.field(0))
     if pa.types.is_dictionary(column.type):
         return as_text(column.dictionary).take(column.indices)
     if pa.types.is_floating(column.type):
-        column = from_numpy(to_numpy(column, np.nan))
+        column = from_numpy(numbers := to_numpy(column, np.nan))
+        if column.type == pa.float64() and (abs(numbers) >= 1e10).any():  # Arrow would give these an exponent.
+            return strings(map(spell, column.to_pylist()))
     try:
         return column.cast(TEXT)
     except (pa.ArrowNotImplementedError, pa.ArrowInvalid):
@@ -163,8 +164,52 @@ def spell(value: Any) -> str | None:
     if isinstance(value, list) and not any(isinstance(item, list | dict | tuple) for item in value):
         return ", ".join(filter(None, map(spell, value)))
     if isinstance(value, bool | list | dict):
-        return json.dumps(value, ensure_ascii=False, default=str)
+        return _ENCODER.encode(value)
     return str(value)
+
+
+def cell_texts(column: pa.Array | pa.ChunkedArray) -> pa.Array:
+    """What a table shows in each cell. A list or an object is shown as JSON."""
+    return as_json(column, "") if is_collection(column.type) else as_text(column)
+
+
+def as_json(column: pa.Array | pa.ChunkedArray, null: str = "null", *, inner: bool = False) -> pa.Array:
+    """Each value as JSON, which has no NaN or infinity. An `inner` float, in a list or an object, keeps its point."""
+    column, kind = whole(column), column.type
+    if pa.types.is_struct(kind):
+        cells = json_objects({field.name: as_json(column.field(j), inner=True) for j, field in enumerate(kind)})
+        cells = pc.if_else(column.is_valid(), cells, string(None))
+    elif pa.types.is_map(kind):
+        entries = column.cast(pa.list_(pa.struct([kind.key_field, kind.item_field])))
+        keys, values = entries.flatten().flatten()
+        cells = _enclosed("{}", join([as_json(as_text(keys)), as_json(values, inner=True)], ": "), entries)
+    elif is_list(kind):
+        cells = _enclosed("[]", as_json(column.flatten(), inner=True), column)
+    elif pa.types.is_floating(kind):
+        cells = pc.replace_substring_regex(as_text(column), r"^-?\d+$", r"\0.0") if inner else as_text(column)
+        cells = pc.if_else(pc.ends_with(cells, "inf"), string(None), cells)
+    elif is_number(kind) or pa.types.is_boolean(kind):
+        cells = as_text(column)
+    else:  # Most texts need only their quotes, which Arrow adds faster than the JSON encoder.
+        texts = as_text(column)
+        special = pc.match_substring_regex(texts, r'["\\\x00-\x1f]')
+        escaped = strings(map(_ENCODER.encode, texts.filter(special).to_pylist()))
+        cells = pc.replace_with_mask(join(['"', texts, '"']), special, escaped)
+    return filled(cells, null)
+
+
+def json_objects(fields: dict[str, pa.Array], before: str = "", after: str = "") -> pa.Array:
+    """Columns of JSON values as one of JSON objects, each between `before` and `after`."""
+    parts: list[pa.Array | str] = []
+    for name, values in fields.items():
+        parts += [f"{', ' if parts else ''}{_ENCODER.encode(name)}: ", values]
+    return join([before + "{", *parts, "}" + after])
+
+
+def _enclosed(brackets: str, items: pa.Array, lists: pa.Array) -> pa.Array:
+    """`items` between brackets, grouped as the items of `lists` are."""
+    grouped = lists_of(items, _list_bounds(lists), lists.is_null())
+    return join([brackets[0], pc.binary_join(grouped, string(", ")), brackets[1]])
 
 
 def _bits(flags: np.ndarray) -> pa.Buffer:

@@ -20,13 +20,14 @@ from textbayes.datasets.headers import SAMPLE_ROWS, Grid, commonest, extent, nam
 from textbayes.datasets.records import Chunk, Need, Place, ReadOptions
 from textbayes.errors import TextBayesError
 from textbayes.files import extension
-from textbayes.messages import note
+from textbayes.messages import listed, note
 
 SAMPLE_BYTES = 1 << 16
 NO_SEPARATOR = "\x1f"
 """Stands for the separator in a file of one column."""
 _SEPARATORS = "\t;|,"
 _THREADS = 2
+_WIDEST_SEARCHED = 1000
 _CACHED_BYTES = 1 << 17
 
 
@@ -89,7 +90,7 @@ def _merit(separator: str, rows: list[list[str]], sample: str, options: ReadOpti
     start, named = named_header(rows, options) if options.header else (0, 0)
     if separator == NO_SEPARATOR:
         return named, 0.5
-    widths = [len(row) for row in rows[start:] if extent(row)]
+    widths = [len(row) for row in rows[start if named else 0 :] if extent(row)]
     width = commonest(widths)
     if not widths or (named and widths[0] == 1) or (width == 1 and not named):
         return 0, 0
@@ -190,38 +191,37 @@ def _quotes_are_text(rows: bytes, outline: bytes, dialect: Dialect) -> bool:
 
 
 def _grids(pieces: Iterable[_Rows], dialect: Dialect, name: str) -> Iterator[Grid]:
-    before, warned = 0, False
-    for rows, (grid, merged) in _parsed(pieces, dialect, name):
+    before = 0
+    for rows, parsing in _parsed_ahead(pieces, dialect, name):
+        grid, merged = parsing.result()
         if rows.stray is not None:
             raise TextBayesError(
                 f"{Place(name, 'row', before + rows.stray + 1)}: a cell starts with a quote that does not close at its "
                 "end. Put quotes around the whole cell, and double each quote inside it."
             )
-        if merged is not None and not warned:
-            warned = True
+        if merged:
+            numbers = listed((str(before + row + 1) for row in merged), 10)
             note(
-                f"{Place(name, 'row', before + merged + 1)}: a quoted cell runs over lines that look like rows, and is "
-                "read as one cell. If they are rows, take out the quote that starts it."
+                f"{name}, row{'s' * (len(merged) > 1)} {numbers}: a quoted cell runs over lines that look like rows, "
+                "and is read as one cell. If they are rows, take out the quote that starts it."
             )
         before += len(grid.counts)
         yield grid
 
 
-def _parsed(pieces: Iterable[_Rows], dialect: Dialect, name: str) -> Iterator[tuple[_Rows, tuple[Grid, int | None]]]:
-    """Each piece with its cells. Large pieces are parsed ahead on threads, and a slow pipe's small ones at once."""
+def _parsed_ahead(pieces: Iterable[_Rows], dialect: Dialect, name: str) -> Iterator[tuple[_Rows, Future[Any]]]:
+    """Each piece with its parse. Large pieces are parsed ahead on threads, and a slow pipe's small ones at once."""
     waiting: deque[tuple[_Rows, Future[Any]]] = deque()
     with ThreadPoolExecutor(_THREADS) as pool:
-        for rows in pieces:
-            if len(rows.data):
-                waiting.append((rows, pool.submit(_parse, rows, dialect, name)))
+        for rows in filter(lambda rows: len(rows.data), pieces):
+            waiting.append((rows, pool.submit(_parse, rows, dialect, name)))
             while len(waiting) > (_THREADS if len(rows.data) > limits.MB else 0):
-                earliest, parsing = waiting.popleft()
-                yield earliest, parsing.result()
-        yield from ((rows, parsing.result()) for rows, parsing in waiting)
+                yield waiting.popleft()
+        yield from waiting
 
 
-def _parse(rows: _Rows, dialect: Dialect, name: str) -> tuple[Grid, int | None]:
-    """The cells, and the first row that may have swallowed others."""
+def _parse(rows: _Rows, dialect: Dialect, name: str) -> tuple[Grid, list[int]]:
+    """The cells, and the rows that may have swallowed others."""
     lines = sum(np.count_nonzero(part <= ord("\r")) for _, part in _cached_parts(np.frombuffer(rows.data, np.uint8)))
     if lines * dialect.width > limits.CELLS:
         limits.check_shape(name, len(re.sub(rb'"[^"]*"', b"", rows.data).splitlines()), dialect.width)
@@ -237,7 +237,7 @@ def _parse(rows: _Rows, dialect: Dialect, name: str) -> tuple[Grid, int | None]:
     if dialect.padded:
         columns[1:] = [pc.replace_substring_regex(column, "^ ", "") for column in columns[1:]]
     has_line_breaks = rows.quoting and lines > len(counts)
-    merged = _merged_row(columns[: dialect.width], dialect, int(lines)) if has_line_breaks else None
+    merged = _merged_rows(columns[: dialect.width], dialect, int(lines)) if has_line_breaks else []
     return Grid(columns, counts, written), merged
 
 
@@ -282,22 +282,26 @@ def _with_uneven_rows(
     return pa.concat_tables([table, mended], promote_options="default").take(from_numpy(order))
 
 
-def _merged_row(columns: list[pa.Array], dialect: Dialect, lines: int) -> int | None:
-    """The first row with a cell that two stray quotes could have made: with it, each of its lines has a row's cells."""
-    if not 1 < len(columns) <= 100:
-        return None
-    mark, last = f"\\x{ord(dialect.separator):02x}", len(columns) - 1
-    cell, end = f"[^{mark}\r\n]*", "(?:\r\n?|\n)"
-    found = []
-    for j, column in enumerate(columns):
-        top, middle, bottom = (f"{cell}(?:{mark}{cell}){{{count}}}" for count in (last - j, last, j))
+def _merged_rows(columns: list[pa.Array], dialect: Dialect, lines: int) -> list[int]:
+    """The rows with a cell that two stray quotes could have made: with it, each of its lines has a row's cells.
+
+    A separator with a space or a line end after it is punctuation, unless the file's separators all have a space.
+    """
+    mark, last, end = f"\\x{ord(dialect.separator):02x}", len(columns) - 1, r"(?:\r\n?|\n)"
+    cell = rf"[^{mark}\r\n]*" if dialect.padded else rf"(?:[^{mark}\r\n]|{mark} )*"
+    further = f"{mark} {cell}" if dialect.padded else rf"{mark}(?:[^{mark}\r\n ]{cell})?"
+    has_separator = rf"{mark}{' ' * dialect.padded}\S|{mark}{end}.*{mark}{end}" if last else ""
+    found = set()
+    for j, column in enumerate(columns if last < _WIDEST_SEARCHED else ()):
         rows = np.arange(len(column))
         if lines < 3 * len(column):  # Line breaks in cells are few, so only the cells with one are searched.
             data, offsets = utf8(column)
             rows = np.unique(np.searchsorted(offsets, np.flatnonzero(data <= ord("\r")), "right") - 1)
             column = column.take(from_numpy(rows))
-        fits = pc.match_substring_regex(column, f"^{top}{end}(?:{middle}{end})*{bottom}$")
-        # A comma with a space or a line end after it is punctuation.
-        is_tight = pc.match_substring_regex(column.filter(fits), f"{mark}\\S|{mark}{end}.*{mark}{end}")
-        found += rows[to_numpy(fits)][to_numpy(is_tight)][:1].tolist()
-    return min(found, default=None)
+        if len(rows):
+            top, middle, bottom = (f"{cell}(?:{further}){{{count}}}" for count in (last - j, last, j))
+            fits = pc.match_substring_regex(column, f"^{top}{end}+(?:{middle}{end}+)*{bottom}$")
+            is_tight = pc.match_substring_regex(column.filter(fits), has_separator)
+            found.update(rows[to_numpy(fits)][to_numpy(is_tight)].tolist())
+    # Any line looks like a row of one column, so there the only sign is that hardly any cell has several.
+    return sorted(found) if last or len(found) <= 2 + len(columns[0]) // 100 else []

@@ -2,15 +2,26 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
+
 from textbayes.datasets import limits
-from textbayes.datasets.charsets import as_utf8, decode
-from textbayes.datasets.mail import is_mail, is_mbox, mail_fields, mbox_messages
-from textbayes.datasets.records import Chunk, Need, Place, ReadOptions
-from textbayes.datasets.streams import BLOCK_BYTES, byte_blocks, decoding, gather, is_binary, peek
+from textbayes.datasets.arrays import strings
+from textbayes.datasets.mail import is_mail, is_mbox, mail_fields, read_mbox
+from textbayes.datasets.records import Chunk, Need, Place, Places, ReadOptions
+from textbayes.datasets.streams import (
+    as_utf8,
+    byte_blocks,
+    decode,
+    decoding,
+    gather,
+    in_blocks,
+    is_binary,
+    peek,
+)
 from textbayes.errors import TextBayesError
 from textbayes.files import PathLike, extension, is_maildir, visible_files
 from textbayes.messages import counted, listed, note
@@ -55,39 +66,26 @@ def is_document(path: str) -> bool:
     return extension(path) in (*PAGES, ".eml") or (_is_part_of_maildir(Path(path).parent) and os.path.isfile(path))
 
 
-def read_files(labels: dict[str, str | None], options: ReadOptions) -> Iterator[Chunk]:
-    """The documents in these files, each with its file's label."""
-    return _labelled(labels, lambda path: _documents(path, options), options)
-
-
-def read_mbox(name: str, blocks: Iterator[bytes], label: str | None, options: ReadOptions) -> Iterator[Chunk]:
-    """The messages of an mbox that is open already, as a pipe has to be."""
-    return _labelled({name: label}, lambda _: _messages(name, blocks, options), options)
-
-
-def _labelled(
-    labels: dict[str, str | None], documents_in: Callable[[str], Iterator[Document]], options: ReadOptions
+def read_files(
+    labels: dict[str, str | None], options: ReadOptions, mbox: Iterator[bytes] | None = None
 ) -> Iterator[Chunk]:
-    skipped, damaged = [], []
+    """The documents in these files, each with its file's label. `mbox` is the bytes of one that is open already."""
+    skipped, damaged = dict.fromkeys(labels), []
 
     def documents() -> Iterator[Document]:
         labelled = any(labels.values())
         for path, label in labels.items():
-            found = False
-            with decoding(path, options):
-                for place, fields in documents_in(path):
-                    found = True
+            with decoding(path, options.encoding):
+                for place, fields in read_mbox(path, mbox, options) if mbox else _documents(path, options):
+                    skipped.pop(path, None)
                     if len(fields) > 1 and "\ufffd" in (fields["text"] or ""):  # a page or a message
-                        damaged.append(place)
+                        damaged.append(str(place))
                     yield place, {"file": path, **fields, **({"label": label} if labelled else {})}
-            if not found:
-                skipped.append(path)
 
     yield from _chunks(documents())
-    _note_skipped(skipped, "without readable text")
+    _note_skipped(list(skipped), "without readable text")
     if damaged:
-        where = listed(map(str, damaged), 1)
-        note(f"{where}: some bytes did not decode. Where no charset is declared, try --encoding.")
+        note(f"{listed(damaged, 1)}: some bytes did not decode. Where no charset is declared, try --encoding.")
 
 
 def read_corpus(reader: Any) -> Iterator[Chunk]:
@@ -119,7 +117,7 @@ def _documents(path: str, options: ReadOptions) -> Iterator[Document]:
     # Mail and pages name their own charsets, so the encoding in `options` is not applied yet.
     head, blocks = peek(as_utf8(byte_blocks(path), "utf-8"))
     if kind != ".eml" and (kind in MAIL or is_mbox(head)):
-        yield from _messages(path, blocks, options)
+        yield from read_mbox(path, blocks, options)
     elif kind == ".eml" or is_mail(head, expected=_is_part_of_maildir(Path(path).parent)):
         yield Place(path), mail_fields(gather(blocks, path, "a message", limits.DOCUMENT_BYTES), Place(path), options)
     elif kind in PAGES:
@@ -132,22 +130,12 @@ def _documents(path: str, options: ReadOptions) -> Iterator[Document]:
         yield Place(path), {"text": data.decode()}
 
 
-def _messages(path: str, blocks: Iterator[bytes], options: ReadOptions) -> Iterator[Document]:
-    for number, message in enumerate(mbox_messages(path, blocks), 1):
-        place = Place(path, "message", number)
-        yield place, mail_fields(message, place, options)
-
-
 def _chunks(documents: Iterable[Document]) -> Iterator[Chunk]:
-    rows, size = [], 0
-    for place, fields in documents:
-        rows.append((place, fields))
-        size += 200 + len(fields["text"] or "")
-        if size >= BLOCK_BYTES:
-            yield Chunk.of(rows)
-            rows, size = [], 0
-    if rows:
-        yield Chunk.of(rows)
+    for run in in_blocks(documents, lambda document: 200 + len(document[1]["text"] or "")):
+        places, rows = zip(*run, strict=True)
+        names = list(dict.fromkeys(name for row in rows for name in row))
+        columns = [strings(row.get(name) for row in rows) for name in names]
+        yield Chunk(pa.Table.from_arrays(columns, names), Places.of(places))
 
 
 def _note_skipped(paths: list[str], why: str) -> None:

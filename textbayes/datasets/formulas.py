@@ -7,31 +7,30 @@ already looks like that gets one more. Reading takes one off again, but only in 
 import re
 from collections.abc import Sequence
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from textbayes.datasets.arrays import join, strings, utf8, whole
+from textbayes.datasets.arrays import join, strings
 
 _FORMULA = r"'*\s*[=+\-@]"
 _GROUPED = r"\d{1,3}([.,'’ \x{a0}\x{202f}]\d{2,3})*[.,'’ \x{a0}\x{202f}]\d{3}"
-_DIGITS = rf"((\d+|{_GROUPED})([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?"
+_DIGITS = rf"((\d+|{_GROUPED})([.,](\d*|--?))?|[.,]\d+)([eE][+-]?\d+)?"
 _UNIT = r"(\p{Zs}?([A-Z]{0,2}\p{Sc}|%|[A-Z]{3}|kr\.?|zł|Kč)\p{Zs}?)"
 _NUMBER = rf"^\s*[+-] ?({_DIGITS}{_UNIT}?|([A-Z]{{0,2}}\p{{Sc}}\p{{Zs}}?|[A-Z]{{3}} ){_DIGITS})\s*$"
 """As in -4,20 or +1.060,00 € or -$1,200.50 or -5%. Nothing that matches can call a function."""
-_ANSWER_COLUMN = re.compile(r"probability|prediction|cluster|P\(.+=.+\)")
+_ANSWER_COLUMNS = re.compile(r"^(probability\nflag|prediction\nstd|cluster|P\(.+=.+\))$", re.M)
 
 
 def has_answers(names: Sequence[str]) -> bool:
-    """Whether a table has a column that `classify`, `predict`, `cluster` or `network batch` adds."""
-    return any(map(_ANSWER_COLUMN.fullmatch, names))
+    """Whether a table has the columns that `classify`, `predict`, `cluster` or `network batch` adds."""
+    return bool(_ANSWER_COLUMNS.search("\n".join(names)))
 
 
 def disarm(cells: pa.Array) -> pa.Array:
-    if not _any_starts_with(cells, b"'=+-@ \t\r\n\f"):
+    risky = pc.match_substring_regex(cells, f"^{_FORMULA}")
+    if not risky.true_count:
         return cells
-    risky = pc.and_not(pc.match_substring_regex(cells, f"^{_FORMULA}"), pc.match_substring_regex(cells, _NUMBER))
-    return pc.if_else(risky, join(["'", cells]), cells)
+    return pc.if_else(pc.and_not(risky, pc.match_substring_regex(cells, _NUMBER)), join(["'", cells]), cells)
 
 
 def restore(table: pa.Table) -> pa.Table:
@@ -39,17 +38,6 @@ def restore(table: pa.Table) -> pa.Table:
     names = table.column_names
     if not has_answers(names) and "position" not in names[-3:-1]:  # `suggest` ends with position, guess and label.
         return table
-    columns = [_restored(whole(column)) for column in table.columns]
-    return pa.Table.from_arrays(columns, _restored(strings(names)).to_pylist())
-
-
-def _restored(cells: pa.Array) -> pa.Array:
-    if not _any_starts_with(cells, b"'"):
-        return cells
-    disarmed = pc.match_substring_regex(cells, f"^'{_FORMULA}")
-    return pc.if_else(disarmed, pc.utf8_replace_slice(cells, 0, 1, ""), cells)
-
-
-def _any_starts_with(cells: pa.Array, characters: bytes) -> bool:
-    data, offsets = utf8(cells)
-    return bool(np.isin(data[offsets[offsets < len(data)]], list(characters)).any())
+    columns = [strings(names), *table.columns]
+    header, *restored = (pc.replace_substring_regex(cells, f"^'({_FORMULA})", r"\1") for cells in columns)
+    return pa.Table.from_arrays(restored, header.to_pylist())

@@ -62,27 +62,18 @@ def commonest(sizes: Iterable[int]) -> int:
 
 
 def named_header(rows: Rows, options: ReadOptions) -> tuple[int, int]:
-    """The top row with the most column names that we are looking for, and how many it has."""
+    """The top row with the most column names that we look for, or else the first full one, and how many it has."""
     known = known_names(options)
     found = [len(known.intersection(map(name_key, row))) for row in rows[:_TITLE_ROWS]]
-    best = max(found, default=0)
-    index = found.index(best) if best else 0
-    if best == 1 and index > _first_full_row(rows) and extent(rows[index - 1]):
-        return 0, 0  # a cell that happens to say "text"
+    best, full = max(found, default=0), _first_full_row(rows)
+    index = found.index(best) if best else full
+    if best == 1 and index > full and extent(rows[index - 1]):
+        return full, 0  # a cell that happens to say "text"
     return index, best
 
 
-def layout(rows: Rows, options: ReadOptions) -> set[str] | int:
-    """What tables with the same columns have in common: the names in the header, or without one the width."""
-    if not options.header:
-        return commonest(map(extent, rows))
-    start, named = named_header(rows, options)
-    return set(map(name_key, rows[start if named else _first_full_row(rows)])) - {""}
-
-
-def tabulate(grids: Iterable[Grid], name: str, options: ReadOptions, need: Need) -> Iterator[Chunk]:
+def tabulate(grids: Iterator[Grid], name: str, options: ReadOptions, need: Need) -> Iterator[Chunk]:
     """The rows below the header, numbered as a spreadsheet would. Empty rows are dropped."""
-    grids = iter(grids)
     if (first := next(grids, None)) is None:
         return
     sample = first.sample()
@@ -119,16 +110,14 @@ def _find_header(rows: list[list[str]], name: str, options: ReadOptions, need: N
     if not options.header:
         return 0, []
     top, named = named_header(rows, options)
-    if not named:
-        top = _first_full_row(rows)
     header = rows[top]
     if any(map(extent, rows[:top])):
         note(f"{name}: the table starts at row {top + 1}, and what is above it is skipped.")
-    further = _further_headers(rows, top)
-    if further:
+    has_names = named or _TEXT_NAMES.intersection(map(name_key, header)) or _words_above_values(rows, top)
+    if further := _further_headers(rows, top):
         numbers = " and ".join(str(top + 2 + offset) for offset in range(further))
         note(f"{name}: the header goes on in row{'s' * (further > 1)} {numbers}, which no document is read from.")
-    elif not named and need != "table" and not _has_names(rows, top):
+    elif not has_names and need != "table":
         if _is_document(rows, top):
             note(f"{name} has no header, so row {top + 1} is read as a document.")
             return top, []
@@ -174,11 +163,6 @@ def _words_above_values(rows: Rows, index: int) -> list[int]:
     return [j for j in _values_below(rows, index) if any(map(str.isalpha, row[j]))]
 
 
-def _has_names(rows: Rows, index: int) -> bool:
-    """Whether a row is plainly a header: it has a usual name for text, or a word above a column of numbers."""
-    return bool(_TEXT_NAMES.intersection(map(name_key, rows[index])) or _words_above_values(rows, index))
-
-
 def _is_document(rows: Rows, index: int) -> bool:
     """Whether a row is plainly no header. A lone sentence could be a survey's question, so it needs more to show it."""
     row = rows[index]
@@ -186,16 +170,11 @@ def _is_document(rows: Rows, index: int) -> bool:
     if _recurs(rows, index) or (sentence and (len(row) == 2 or any(map(is_value, row)))):
         return True
     # Years and pandas' 0, 1, 2 may be names. Other numbers and dates are not, if they look like those below them.
-    above = {j: row[j].strip() for j in _values_below(rows, index) if row[j].strip()}
-    if not above or not all(_shape(cell) in map(_shape, _below(rows, index, j)) for j, cell in above.items()):
-        return False
-    names = [cell for j, cell in above.items() if cell == str(j) or re.fullmatch(r"(19|20)\d\d", cell)]
-    return len(names) < len(above)
-
-
-def _shape(cell: str) -> str:
-    """A number or a date without its sign and its digits' values."""
-    return re.sub(r"\d+", "0", cell.strip(" +-"))
+    for j in _values_below(rows, index):
+        shape, *below = (re.sub(r"\d+", "0", cell.strip(" +-")) for cell in [row[j], *_below(rows, index, j)])
+        if shape in below and not re.fullmatch(rf"{j}|(19|20)\d\d", row[j].strip()):
+            return True
+    return False
 
 
 def _further_headers(rows: Rows, top: int) -> int:

@@ -1,25 +1,25 @@
 """JSON and JSON Lines: where the records lie in a value, and the table that they make.
 
-Arrow types the records. It would take some strings for dates and round long integers, and it refuses a field whose
-values differ in type, so all those are kept as text.
+Python's parser reads the records. Arrow's, which is faster, takes over for lines whose fields keep the same types.
 """
 
 import json
 import re
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from decimal import Decimal
 from itertools import chain, islice
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.json
 
 from textbayes.datasets import limits
-from textbayes.datasets.arrays import TEXT, spell
+from textbayes.datasets.arrays import DIGITS, TEXT, flattened, from_numpy, from_utf8, lists_of, spell, strings
 from textbayes.datasets.records import Chunk, Place, Places, ReadOptions
 from textbayes.datasets.roles import BODIES, TITLES, is_categorical, is_prose, known_names, name_key
-from textbayes.datasets.streams import STDIN, display_name, gather, line_bounds, text_blocks
+from textbayes.datasets.streams import STDIN, byte_blocks, display_name, gather, line_bounds, peek, text_blocks
 from textbayes.errors import TextBayesError
 from textbayes.files import PathLike
 from textbayes.messages import listed, note
@@ -29,21 +29,41 @@ QUERY = b"query"
 _SAMPLE = 20
 _RECORDS_AT_A_TIME = 20_000
 _NESTED_KEYS = 100
-_DECODER = json.JSONDecoder(parse_constant=lambda name: None if name == "NaN" else name, strict=False)
+_MAYBE_ALTERED = r"\d(\.\d+0\D|[eE][-+]?\d+\s*[,}\]]|[\d.]{16})"
+"""What a number looks like if a float may not keep its digits."""
 _SPLIT = re.compile(r"(.*[_ -])?(train(ing)?|val(id|idation)?|dev|test(ing)?|eval)([_ -].*)?", re.I)
 _RESPONSE_KEYS = {"hits", "response", "results"}
 
 
-def read_json(path: PathLike, options: ReadOptions | None = None) -> Any:
+class _Written(float):
+    """A number whose digits a float doesn't keep, such as 1.10."""
+
+    def __init__(self, digits: str) -> None:
+        self.digits = digits
+
+    def __repr__(self) -> str:
+        return self.digits
+
+
+def _float(digits: str) -> float:
+    number = float(digits)
+    is_kept = repr(number) == digits or Decimal(repr(number)).as_tuple() == Decimal(digits).as_tuple()
+    return number if is_kept else _Written(digits)
+
+
+_DECODER = json.JSONDecoder(parse_float=_float, parse_constant=lambda x: None if x == "NaN" else x, strict=False)
+
+
+def read_json(path: PathLike) -> Any:
     """The value in a JSON file, or "-" for standard input. Several values in a row, as in JSON Lines, give a list."""
-    blocks = text_blocks(str(path), options or ReadOptions(), limits.WHOLE_FILE_BYTES)
-    return _parse_whole(blocks, display_name(str(path)))
+    name = display_name(str(path))
+    return _parse_whole(text_blocks(byte_blocks(str(path)), name, "utf-8", limits.WHOLE_FILE_BYTES), name)
 
 
 def read_records(blocks: Iterator[bytes], name: str, options: ReadOptions) -> Iterator[Chunk]:
     """JSON Lines in a stream, or one JSON value as a whole: the contents tell which, since extensions often don't."""
-    head = next(blocks, b"")
-    blocks, known = chain([head], blocks), known_names(options)
+    head, blocks = peek(blocks)
+    known = known_names(options)
     if _is_json_lines(head, name, known):
         yield from _read_lines(blocks, name)
         return
@@ -59,18 +79,16 @@ def starts_as_json(head: bytes) -> bool:
     """Whether the first line is an object with fields or a list of records, or the start of one."""
     if not re.match(rb'\s*(?:\[\s*[{"\[\]]|\{\s*")', head):
         return False
-    line = _first_line(head).rstrip()
+    error = _first_value(head)
+    return not isinstance(error, json.JSONDecodeError) or error.pos == len(error.doc)
+
+
+def _first_value(head: bytes) -> Any:
+    """The value on the first line, or the error that parsing it gives."""
     try:
-        _DECODER.decode(line)
-    except json.JSONDecodeError as error:
-        return error.pos == len(line)
-    except (ValueError, RecursionError):
-        pass
-    return True
-
-
-def _first_line(head: bytes) -> str:
-    return re.split(rb"[\r\n]", head.lstrip(), maxsplit=1)[0].decode()
+        return _DECODER.decode(re.split(rb"[\r\n]", head.lstrip(), maxsplit=1)[0].decode().rstrip())
+    except (ValueError, RecursionError) as error:
+        return error
 
 
 def _is_json_lines(head: bytes, name: str, known: Collection[str]) -> bool:
@@ -78,10 +96,7 @@ def _is_json_lines(head: bytes, name: str, known: Collection[str]) -> bool:
     has_more = re.match(rb"\s*\{[^\r\n]*[\r\n]\s*\S", head)
     if not has_more and name != display_name(STDIN):
         return False
-    try:
-        first = _DECODER.decode(_first_line(head))
-    except (ValueError, RecursionError):
-        return False
+    first = _first_value(head)
     if not isinstance(first, dict) or _hits(first, known) is not None:
         return False
     return bool(has_more) or _is_document(first, known)
@@ -94,29 +109,26 @@ def _read_lines(blocks: Iterable[bytes], name: str) -> Iterator[Chunk]:
         used = np.flatnonzero(ends > starts)
         places = Places.within(name, "line", before + used + 1)
         before += len(ends)
-        if schema is None:
-            schema = _table(_parse_lines(block, starts[used], ends[used], places, _SAMPLE)[0], name).schema
-        table = _arrow_table(block, schema) if _leaves(pa.struct(schema)) * len(used) <= limits.CELLS else None
-        if table is None or len(table) != len(used):
-            records, kept = _parse_lines(block, starts[used], ends[used], places, len(used))
-            table, places = _table(records, name), places.take(kept)
-            schema = table.schema
+        lines = (block[start:end] for start, end in zip(starts[used], ends[used], strict=True))
+        first = list(islice(lines, _SAMPLE))
+        schema = schema or _parse_lines(first, places).table.schema
+        table = _arrow_table(block, schema, len(used))
+        table, places = _parse_lines(chain(first, lines), places) if table is None else (table, places)
+        schema = table.schema
         yield Chunk(table.replace_schema_metadata({QUERY: ""}), places)
 
 
-def _parse_lines(
-    block: bytes, starts: np.ndarray, ends: np.ndarray, places: Places, count: int
-) -> tuple[list[Any], np.ndarray]:
-    """The first `count` lines as Python values, and which of them were not blank."""
-    records, kept = [], []
-    for index, (start, end) in enumerate(zip(starts[:count].tolist(), ends[:count].tolist(), strict=True)):
-        if line := block[start:end].decode().strip().lstrip("\ufeff"):
+def _parse_lines(lines: Iterable[bytes], places: Places) -> Chunk:
+    records = {}
+    for index, line in enumerate(lines):
+        if text := line.decode().strip().lstrip("\ufeff"):
             try:
-                records.append(_DECODER.decode(line))
+                records[index] = _DECODER.decode(text)
             except (ValueError, RecursionError) as error:
                 raise _invalid(places[index], error) from None
-            kept.append(index)
-    return records, np.array(kept, np.int64)
+    values, name = list(records.values()), places.files[0][0]
+    _check_depth(values, name)
+    return Chunk(_table(values, name), places.take(np.fromiter(records, np.int64)))
 
 
 def _parse_whole(blocks: Iterable[bytes], name: str) -> Any:
@@ -145,24 +157,42 @@ def _check_depth(values: list[Any], name: str) -> None:
 def _invalid(place: Place, error: Exception) -> TextBayesError:
     if isinstance(error, RecursionError):
         return TextBayesError(f"{place}: JSON is nested deeper than the limit of {limits.JSON_DEPTH} levels.")
-    cause = (
-        f"{error.msg.removesuffix(' at')} at column {error.colno}" if isinstance(error, json.JSONDecodeError) else error
-    )
+    cause = re.sub(r"( at)?: line \d+ (column \d+) .*", r" at \2", str(error))
     return TextBayesError(f"{place}: not valid JSON ({cause}). Correct it there.")
 
 
 def _table(values: list[Any], name: str) -> pa.Table:
     """Records as a table. A bare string is a text, and a bare list a row of unnamed columns."""
-    _check_depth(values, name)
-    records = [_record(value) for value in values]
-    limits.check_shape(name, len(records), _spell_misfits(records))
-    lines = "\n".join(map(json.JSONEncoder(ensure_ascii=False).encode, records or [{}])).encode(errors="replace")
-    inferred = _arrow_table(lines)
-    if inferred is not None:
-        fields = list(_with_text(pa.struct(inferred.schema))) or [("text", TEXT)]
-        if (table := _arrow_table(lines, pa.schema(fields))) is not None:
-            return table.slice(0, len(records))
-    raise TextBayesError(f"{name}: these JSON records don't form a table. Give each the same fields.")
+    widths: list[int] = []
+
+    def fields(records: list[dict[str, Any]]) -> dict[str, pa.Array]:
+        keys = dict.fromkeys(chain.from_iterable(records))
+        widths.append(len(keys))
+        limits.check_shape(name, len(values), sum(widths))
+        return {key.encode(errors="replace").decode(): column([each.get(key) for each in records]) for key in keys}
+
+    def column(cells: list[Any]) -> pa.Array:
+        """The cells in the type that holds them all exactly, or else as text."""
+        kinds = set(map(type, cells)) - {type(None)}
+        if kinds <= {str}:
+            return strings(cells)
+        present = np.array([cell is not None for cell in cells])
+        if kinds == {list}:
+            bounds = np.cumsum([0, *(len(cell or ()) for cell in cells)], dtype=np.int64)
+            return lists_of(column([item for cell in cells for item in cell or ()]), bounds, from_numpy(~present))
+        if kinds == {dict} and 0 < len({key for cell in cells for key in cell or ()}) <= _NESTED_KEYS:
+            inner = fields([cell or {} for cell in cells])
+            return pa.StructArray.from_arrays(list(inner.values()), list(inner), mask=from_numpy(~present))
+        if kinds in ({bool}, {int}) and all(abs(cell) < 2**63 for cell in cells if cell):
+            return from_numpy(np.array([cell or 0 for cell in cells], bool if bool in kinds else np.int64), present)
+        if kinds <= {int, float} and all(abs(cell) < 2**53 for cell in cells if type(cell) is int):
+            return from_numpy(np.array(cells, float))
+        if kinds <= {int, float, _Written}:
+            return strings(None if cell is None else repr(cell) for cell in cells).cast(DIGITS)
+        return strings(map(spell, cells))
+
+    columns = fields(list(map(_record, values))) or {"text": pa.nulls(len(values), TEXT)}
+    return pa.Table.from_arrays(list(columns.values()), list(columns))
 
 
 def _record(value: Any) -> dict[str, Any]:
@@ -171,60 +201,23 @@ def _record(value: Any) -> dict[str, Any]:
     return value if isinstance(value, dict) else {"text": value}
 
 
-def _spell_misfits(records: list[dict[str, Any]]) -> int:
-    """Turn each field that no Arrow type holds exactly into text, in place, and count the columns that result."""
-    fields = defaultdict(list)
-    for record in records:
-        for key, value in record.items():
-            fields[key].append(value)
-    sizes = {key: _columns_needed(values) for key, values in fields.items()}
-    if misfits := {key for key, size in sizes.items() if not size}:
-        for record in records:
-            record.update({key: spell(record[key]) for key in misfits.intersection(record)})
-    return sum(size or 1 for size in sizes.values()) or 1
-
-
-def _columns_needed(values: list[Any]) -> int:
-    """How many plain columns hold these values, or 0 if they fit no Arrow type."""
-    values = [value for value in values if value is not None]
-    kinds = set(map(type, values))
-    if kinds == {list}:
-        return _columns_needed(list(chain.from_iterable(values)))
-    if kinds == {dict}:
-        keys = set(chain.from_iterable(values))
-        return _spell_misfits(values) if 0 < len(keys) <= _NESTED_KEYS and all(map(str.isprintable, keys)) else 0
-    if kinds <= {int, float}:
-        largest = 2**63 if kinds == {int} else 2**53
-        return all(abs(value) < largest for value in values if type(value) is int)
-    return len(kinds) == 1
-
-
-def _with_text(kind: pa.DataType) -> pa.DataType:
-    """An inferred type, with text where Arrow saw dates or nothing."""
-    if pa.types.is_struct(kind):
-        return pa.struct([(field.name, _with_text(field.type)) for field in kind])
-    if pa.types.is_list(kind):
-        return pa.list_(_with_text(kind.value_type))
-    return kind if kind in (pa.bool_(), pa.int64(), pa.float64()) else TEXT
-
-
-def _leaves(kind: pa.DataType) -> int:
-    return sum(_leaves(kind.field(index).type) for index in range(kind.num_fields)) or 1
-
-
-def _arrow_table(lines: bytes, schema: pa.Schema | None = None) -> pa.Table | None:
-    """The lines as a table, or None if they don't all fit the schema. Without one, Arrow infers it."""
-    new_fields = "infer" if schema is None else "error"
+def _arrow_table(block: bytes, schema: pa.Schema, rows: int) -> pa.Table | None:
+    """The lines as a table, or None unless Arrow reads them all exactly, in this schema."""
+    kinds = flattened(pa.Table.from_batches([], schema)).schema.types
+    has_floats = any("double" in str(kind) for kind in kinds)
+    may_alter = has_floats and pc.match_substring_regex(from_utf8(block), _MAYBE_ALTERED).true_count
+    if may_alter or len(kinds) * rows > limits.CELLS:
+        return None
     try:
         table = pyarrow.json.read_json(
-            pa.BufferReader(lines),
-            pyarrow.json.ReadOptions(use_threads=False, block_size=len(lines) + 1),
-            pyarrow.json.ParseOptions(explicit_schema=schema, unexpected_field_behavior=new_fields),
+            pa.BufferReader(block),
+            pyarrow.json.ReadOptions(use_threads=False, block_size=len(block) + 1),
+            pyarrow.json.ParseOptions(explicit_schema=schema, unexpected_field_behavior="error"),
         )
         table.validate(full=True)
-    except pa.ArrowInvalid:
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
         return None
-    return table
+    return table if len(table) == rows else None
 
 
 def find_records(value: Any, source: str, known: Collection[str]) -> list[Any]:

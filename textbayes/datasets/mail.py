@@ -7,13 +7,12 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from email.message import Message
-from itertools import takewhile
+from itertools import chain, takewhile
 from typing import Any
 
 from textbayes.datasets import limits
-from textbayes.datasets.charsets import as_utf8, decode, find_encoding
 from textbayes.datasets.records import Place, ReadOptions
-from textbayes.datasets.streams import whole_lines
+from textbayes.datasets.streams import as_utf8, decode, find_encoding, whole_lines
 from textbayes.errors import TextBayesError
 
 _TRANSPORT_HEADERS = {b"received", b"return-path", b"message-id", b"mime-version", b"delivered-to"}
@@ -36,20 +35,19 @@ def is_mbox(head: bytes) -> bool:
     return separator is not None and is_mail(head[separator.end() :], expected=True)
 
 
-def mbox_messages(path: str, blocks: Iterator[bytes]) -> Iterator[bytes]:
-    """The messages of the mbox at `path`, whose unpacked bytes are `blocks`."""
-    message = bytearray()
-    for part in _mbox_parts(path, blocks):
-        if is_mbox(part) or not message:
-            if message.strip():
-                yield _unescaped(message)
-            message = bytearray(part.partition(b"\n")[2])
-        else:  # Some programs don't escape a line of the body that starts with "From ".
+def read_mbox(path: str, blocks: Iterator[bytes], options: ReadOptions) -> Iterator[tuple[Place, dict[str, Any]]]:
+    """The place and the fields of each message of the mbox at `path`, whose unpacked bytes are `blocks`."""
+    message, number = bytearray(), 0
+    for part in chain(_mbox_parts(path, blocks), [b""]):
+        if part and message and not is_mbox(part):  # Some programs don't escape "From " at the start of a body's line.
             message += b"\n" + part
+        else:
+            if message.strip():
+                place = Place(path, "message", number := number + 1)
+                yield place, mail_fields(re.sub(rb"\n>(>*From )", rb"\n\1", bytes(message)), place, options)
+            message = bytearray(part.partition(b"\n")[2])
         if max(len(part), len(message)) > limits.DOCUMENT_BYTES:
             raise limits.too_large(path, "a message")
-    if message.strip():
-        yield _unescaped(message)
 
 
 def mail_fields(raw: bytes, place: Place, options: ReadOptions) -> dict[str, str | None]:
@@ -93,10 +91,6 @@ def _mbox_parts(path: str, blocks: Iterator[bytes]) -> Iterator[bytes]:
         box = stack.enter_context(closing(mailbox.mbox(path, create=False)))
         for key in box.iterkeys():
             yield box.get_file(key, from_=True).read(limits.DOCUMENT_BYTES + 1)
-
-
-def _unescaped(message: bytearray) -> bytes:
-    return re.sub(rb"\n>(>*From )", rb"\n\1", bytes(message))
 
 
 def _body(part: Message, encoding: str) -> str:

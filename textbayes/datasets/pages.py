@@ -1,6 +1,6 @@
 """Web pages as they are saved, in the encoding that they declare."""
 
-from textbayes.datasets.charsets import decode, find_encoding
+from textbayes.datasets.streams import decode, find_encoding
 from textbayes.text.html import Page, declared_charset, is_page, parse_page
 
 __all__ = ["is_page", "page_text", "read_page"]

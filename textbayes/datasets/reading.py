@@ -1,35 +1,33 @@
-"""The way in: DATA in any form, as batches of documents or as a plain table."""
+"""The way in: DATA in any form, as batches of documents, as a plain table or as seed words."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from typing import Any
 
-import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from textbayes.datasets import limits
 from textbayes.datasets.arrays import (
     TEXT,
     as_text,
     filled,
     flattened,
-    from_numpy,
     is_blank,
-    is_list,
-    join,
-    string,
-    to_numpy,
-    whole,
 )
+from textbayes.datasets.cells import merged_labels, present, to_batch
 from textbayes.datasets.formats import Data, read_sources
 from textbayes.datasets.json_tables import read_json
-from textbayes.datasets.outcomes import label_texts, merged_labels, parse_targets, present
-from textbayes.datasets.records import Batch, Chunk, Need, Places, ReadOptions, Roles, concat_tables
-from textbayes.datasets.roles import MissingColumn, find_roles, name_key, with_repeats
+from textbayes.datasets.records import Batch, Chunk, Need, Places, ReadOptions, Roles
+from textbayes.datasets.roles import MissingColumn, find_roles, name_key
 from textbayes.errors import TextBayesError
+from textbayes.files import extension
+from textbayes.labels import label_key
 from textbayes.messages import note
 
-__all__ = ["Batch", "ReadOptions", "read", "read_batches", "read_json", "read_table"]
+__all__ = ["Batch", "ReadOptions", "read", "read_batches", "read_seeds", "read_table"]
+_CLASSES = {"label", "labels", "class", "classes", "category", "topic"}
+_HEADINGS = {"seeds", "seedword", "seedwords", "words", "keyword", "keywords"}
+_WORDS = _HEADINGS | {"seed", "word", "phrase", "term", "text"}  # These may be seeds too, so they make no header alone.
 
 
 def read_batches(data: Data, options: ReadOptions | None = None, need: Need = "text") -> Iterator[Batch]:
@@ -73,22 +71,15 @@ def read(data: Data, options: ReadOptions | None = None, need: Need = "text") ->
         nothing = pa.nulls(0, TEXT)
         return Batch(nothing, nothing, None, None, pa.Table.from_arrays([nothing], ["text"]), Places.of([]))
     batch = Batch.concat(batches)
-    if need != "label":
-        return batch
-    return replace(batch, labels=merged_labels(batch.labels))
+    return replace(batch, labels=merged_labels(batch.labels)) if need == "label" else batch
 
 
 def read_table(data: Data, options: ReadOptions | None = None) -> Chunk:
     """Any table, and the place of each row. Every column is `large_string`, with "" for an empty cell."""
-    names = []
-    chunks: list[Chunk] = []
-    for name, found in read_sources(data, options or ReadOptions(), "table"):
-        names.append(name)
-        chunks += found
-    if not chunks:
-        raise _empty(names)
-    table = concat_tables([chunk.table for chunk in chunks])
-    places = Places.concat([chunk.places for chunk in chunks])
+    sources = [(name, list(chunks)) for name, chunks in read_sources(data, options or ReadOptions(), "table")]
+    if not (chunks := [chunk for _, found in sources for chunk in found]):
+        raise _empty([name for name, _ in sources])
+    table, places = Chunk.concat(chunks)
     columns = [filled(present(as_text(table[name]), places, name)) for name in table.column_names]
     return Chunk(pa.Table.from_arrays(columns, table.column_names), places)
 
@@ -111,65 +102,53 @@ def _batches(chunks: Iterable[Chunk], name: str, options: ReadOptions, need: Nee
                 roles = roles or find_roles(fields, name, replace(options, label=None, target=None), "text")
                 missing = error
         seen.update(fields.column_names)
-        if roles.texts_listed:
-            chunk, fields = _a_row_a_text(chunk, fields, roles.text[0])
-            if not len(chunk.places):
-                continue
-        batch = _batch(chunk, fields, roles, need)
+        batch = to_batch(chunk, fields, roles, need)
         if not warned and (empty := is_blank(batch.texts)).any():
             warned = True
             others = ", and it is not the only one" if empty.sum() > 1 else ""
             note(f"{batch.places[int(empty.argmax())]} has no text{others}.")
-        yield batch
+        if batch:
+            yield batch
     if missing:
         raise missing
 
 
-def _a_row_a_text(chunk: Chunk, fields: pa.Table, name: str) -> tuple[Chunk, pa.Table]:
-    """Each row once for each item of its list under `name`, with that item in place of the list."""
-    if name not in fields.column_names or not is_list(fields[name].type):
-        return chunk, fields
-    lists = whole(fields[name])
-    rows = np.repeat(np.arange(len(lists)), to_numpy(pc.list_value_length(lists)))
-    holder = next(top for top in chunk.table.column_names if top == name or name.startswith(f"{top}."))
-    table = chunk.table.drop_columns(holder).take(from_numpy(rows)).append_column(name, lists.flatten())
-    fields = fields.drop_columns(name).take(from_numpy(rows)).append_column(name, lists.flatten())
-    return Chunk(table, chunk.places.take(rows)), fields
-
-
-def _batch(chunk: Chunk, fields: pa.Table, roles: Roles, need: Need) -> Batch:
-    names = fields.column_names
-
-    def column(role: str | None) -> pa.Array:
-        """JSON records may spell a key in several cases, or lack it."""
-        alike = [j for j, name in enumerate(names) if role is not None and name_key(name) == name_key(role)]
-        columns = [whole(fields[j]) for j in sorted(alike, key=lambda j: names[j] != role)]
-        if len(columns) > 1:
-            return pc.coalesce(*map(as_text, columns))
-        return columns[0] if columns else pa.nulls(len(fields), TEXT)
-
-    def cells(role: str | None) -> pa.Array:
-        return as_text(column(role))
-
-    def answers(role: str | None) -> pa.Array:
-        return present(cells(role), chunk.places, role or "")
-
-    parts = [filled(cells(name)) for name in roles.text]
-    texts = parts[0] if len(parts) == 1 else pc.utf8_trim(join(parts, "\n"), "\n")
-    if (sizes := to_numpy(pc.binary_length(texts))).max() > limits.DOCUMENT_BYTES:
-        raise limits.too_large(chunk.places[int(sizes.argmax())])
-    numeric = need == "target" or roles.target is not None
-    targets = parse_targets(answers(roles.target), chunk.places, roles.target or "") if numeric else None
-    groups = answers(roles.group) if roles.group else None
-    labels = answers(None)
-    if roles.label:
-        labels = present(label_texts(list(map(column, with_repeats(names, roles.label)))), chunk.places, roles.label)
-    if roles.filled_in:
-        labels = pc.coalesce(labels, answers(roles.filled_in))
-    if roles.verdict:
-        labels = pc.if_else(pc.equal(filled(cells(roles.verdict), "accept"), string("accept")), labels, string(None))
-    return Batch(texts, labels, targets, groups, chunk.table, chunk.places, roles)
-
-
 def _empty(names: list[str]) -> TextBayesError:
     return TextBayesError(f"{', '.join(names[:3])}: there is nothing to read. It is empty, or has only a header.")
+
+
+def read_seeds(path: str) -> dict[str, Any]:
+    """A JSON object from each class to its seeds, or a table of a class and a seed a row.
+
+    The table may have a header, which may put the seed first. A cell may hold several seeds, with commas or
+    semicolons between them.
+    """
+    found = read_json(path) if extension(path) == ".json" else None
+    seeds = found if isinstance(found, dict) else _table_of_seeds(path)
+    if not seeds:
+        raise TextBayesError(f"{path} holds no seed words.")
+    return seeds
+
+
+def _table_of_seeds(path: str) -> dict[str, list[str]]:
+    table, places = read_table(path, ReadOptions(header=False))
+    if table.num_columns != 2:
+        raise TextBayesError(
+            f"{path}: a table of seeds has two columns, a class and a word or phrase, and this has {table.num_columns}."
+        )
+    rows = list(enumerate(zip(*(column.to_pylist() for column in table.columns), strict=True)))
+    left, right = (re.sub(r"[\W_]", "", name_key(cell)) for cell in rows[0][1])
+    if left in _CLASSES or right in _HEADINGS or (left in _WORDS and right in _CLASSES):
+        del rows[0]
+    else:
+        left = name_key(table.column_names[0])
+    seeds: dict[str, list[str]] = {}
+    names: dict[str, str] = {}
+    for number, cells in rows:
+        label, words = (cell.strip() for cell in (cells[::-1] if left in _WORDS else cells))
+        if words and not label:
+            raise TextBayesError(f"{places[number]}: the seed {words!r} has no class.")
+        if label:
+            label = names.setdefault(label_key(label), label)
+            seeds.setdefault(label, []).extend(filter(None, map(str.strip, re.split("[,;]", words))))
+    return seeds

@@ -1,15 +1,17 @@
 """What readers are asked for, and what they give back."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from textbayes.datasets.arrays import as_text, from_numpy, strings
-from textbayes.datasets.charsets import find_encoding
+from textbayes.datasets.arrays import DIGITS, TEXT, cell_texts, from_numpy, is_number
+from textbayes.datasets.streams import find_encoding
 from textbayes.errors import TextBayesError
 
 Column = str | int
@@ -145,10 +147,8 @@ class Chunk(NamedTuple):
     places: Places
 
     @classmethod
-    def of(cls, rows: Sequence[tuple[Place, dict[str, str | None]]]) -> "Chunk":
-        names = list(dict.fromkeys(name for _, row in rows for name in row))
-        columns = [strings(row.get(name) for _, row in rows) for name in names]
-        return cls(pa.Table.from_arrays(columns, names), Places.of([place for place, _ in rows]))
+    def concat(cls, parts: Sequence["Chunk"]) -> "Chunk":
+        return cls(concat_tables([part.table for part in parts]), Places.concat([part.places for part in parts]))
 
     def take(self, indices: np.ndarray) -> "Chunk":
         return Chunk(self.table.take(from_numpy(indices)), self.places.take(indices))
@@ -175,19 +175,6 @@ class Batch:
     def __len__(self) -> int:
         return len(self.texts)
 
-    def take(self, indices: np.ndarray) -> "Batch":
-        """The documents at these positions."""
-        chosen = from_numpy(indices)
-        return Batch(
-            self.texts.take(chosen),
-            self.labels.take(chosen),
-            None if self.targets is None else self.targets[indices],
-            None if self.groups is None else self.groups.take(chosen),
-            self.table.take(chosen),
-            self.places.take(indices),
-            self.roles,
-        )
-
     @classmethod
     def concat(cls, batches: Sequence["Batch"]) -> "Batch":
         """One batch from one or more."""
@@ -206,14 +193,14 @@ class Batch:
 
 
 def concat_tables(tables: Sequence[pa.Table]) -> pa.Table:
-    """Tables end to end, with every column of any of them. A column whose types differ becomes text."""
-    types: dict[str, set[pa.DataType]] = {}
-    for table in tables:
-        for field in table.schema:
-            types.setdefault(field.name, set()).add(field.type)
-    mixed = {name for name, found in types.items() if len(found - {pa.null()}) > 1}
-    agreed = [
-        pa.Table.from_arrays([as_text(t[n]) if n in mixed else t[n] for n in t.column_names], t.column_names)
-        for t in tables
-    ]
-    return pa.concat_tables(agreed, promote_options="default")
+    """Tables end to end, with every column of any of them. A column whose types differ becomes `DIGITS` or text."""
+    types = defaultdict(set)
+    for field in chain.from_iterable(table.schema for table in tables):
+        types[field.name].update({field.type} - {pa.null()})
+    mixed = {name: DIGITS if all(map(is_number, kinds)) else TEXT for name, kinds in types.items() if len(kinds) > 1}
+
+    def agreed(table: pa.Table) -> pa.Table:
+        columns = [cell_texts(table[n]).cast(mixed[n]) if n in mixed else table[n] for n in table.column_names]
+        return pa.Table.from_arrays(columns, table.column_names)
+
+    return pa.concat_tables(map(agreed, tables), promote_options="default")

@@ -82,7 +82,7 @@ def find_column(names: Sequence[str], column: Column) -> str | None:
 def require_column(names: Sequence[str], column: Column, file: str, option: str) -> str:
     """As `find_column`, or a refusal that lists the columns and shows the option to type."""
     if (name := find_column(names, column)) is None:
-        raise MissingColumn(f"{file} has no column {column!r}. {_listing(names)} Choose one with {option} COLUMN.")
+        raise _missing(file, names, column, f"Choose one with {option} COLUMN.")
     return name
 
 
@@ -147,7 +147,9 @@ def find_roles(table: pa.Table, file: str, options: ReadOptions, need: Need, bes
 
     wanted = need != "text" or options.labels == "sought"
     used = [*(("text", name) for name in text), (role, answers[role] if wanted else None)]
-    _note_found([(option, name) for option, name in used if name and name not in told and len(names) > 1], file)
+    untold = [(option, name) for option, name in used if name and name not in told and name_key(name) != option]
+    if untold and len(names) > 1:
+        note(f"{file}: using {' '.join(f'--{option} {_typed(name)}' for option, name in untold)}.")
     if not any(str(column).isdecimal() for column in options.text_columns):
         text = list(dict.fromkeys(each for name in text for each in with_repeats(names, name)))
     roles = Roles(tuple(text), answers["label"], answers["target"], group, texts_listed=_lists_texts(table, text))
@@ -205,12 +207,6 @@ def _answer_by_name(table: pa.Table, free: list[str], role: str, usual: Roles) -
     return next(filled, found[0] if found else None)
 
 
-def _note_found(roles: list[tuple[str, str]], file: str) -> None:
-    """Say which columns were taken without being named, as the options that would name them."""
-    if found := [f"--{role} {_typed(name)}" for role, name in roles if name_key(name) != role]:
-        note(f"{file}: using {' '.join(found)}.")
-
-
 def _note_labels(table: pa.Table, file: str, label: str | None, others: list[str]) -> None:
     """Say so where the labels that were found may not be the ones that the user means."""
     if _classify_columns(table.column_names) and label != "label":
@@ -221,8 +217,9 @@ def _note_labels(table: pa.Table, file: str, label: str | None, others: list[str
             f"To read other labels, give {_label_options(table, others) or '--label COLUMN'}."
         )
     elif label is None or (_suggest_columns(table) and not len(_filled(table, label))):
-        likely = [name for name, cells in _answer_samples(table, others).items() if _may_be_labels(cells, len(table))]
-        if likely:
+        few = min(len(table), _SAMPLE_ROWS) / 2  # The first labels that somebody types need not repeat.
+        short = {name: cells for name, cells in _answer_samples(table, others).items() if _is_short(cells)}
+        if likely := [name for name, cells in short.items() if is_categorical(cells) or len(cells) < few]:
             note(f"{file}: no labels found. If it has some, say where, as in {_label_options(table, likely)}.")
 
 
@@ -283,9 +280,7 @@ def _text_that_fits(table: pa.Table, names: list[str], file: str) -> list[str]:
     if (titles and bodies) or (longest in named_like(varied, (*TITLES, *BODIES)) and (titles or bodies)):
         return titles + bodies
     likely = " ".join(f"--text {_typed(name)}" for name in varied[:3]) or "--text COLUMN"
-    raise MissingColumn(
-        f"{file} has no column 'text'. {_listing(table.column_names)} Say which to read, as in {likely}."
-    )
+    raise _missing(file, table.column_names, "text", f"Say which to read, as in {likely}.")
 
 
 def _answer_that_fits(table: pa.Table, names: list[str], file: str, role: str) -> str:
@@ -298,10 +293,7 @@ def _answer_that_fits(table: pa.Table, names: list[str], file: str, role: str) -
     example = _label_options(table, names) if role == "label" else likely and f"--target {_typed(likely[0])}"
     example = example or f"--{role} COLUMN"
     pool = " A table without labels goes after one with them." if role == "label" and not likely else ""
-    raise MissingColumn(
-        f"{file} has no column {role!r}. {_listing(table.column_names)} Say which holds the {role}s, as in {example}."
-        + pool
-    )
+    raise _missing(file, table.column_names, role, f"Say which holds the {role}s, as in {example}.{pool}")
 
 
 def _samples(table: pa.Table, names: Iterable[str]) -> dict[str, list[str]]:
@@ -321,11 +313,6 @@ def _is_timestamp(name: str, cells: list[str]) -> bool:
     """Whether these are dates or times, or the seconds or milliseconds since 1970 that their name says they are."""
     is_epoch = _TIME_NAME.search(name) and _mostly(re.compile(r"\d{10}(\d{3})?(\.\d+)?").fullmatch, cells)
     return bool(is_epoch) or _mostly(_DATE.fullmatch, cells)
-
-
-def _may_be_labels(cells: list[str], rows: int) -> bool:
-    """Whether a column's values repeat, or are short and few, as the first labels that somebody types are."""
-    return is_categorical(cells) or (_is_short(cells) and 2 * len(cells) < min(rows, _SAMPLE_ROWS))
 
 
 def _filled(table: pa.Table, name: str) -> pa.Array:
@@ -350,6 +337,7 @@ def _typed(name: str) -> str:
     return name.removeprefix("column_") if is_unnamed(name) else shlex.quote(name)
 
 
-def _listing(names: Sequence[str]) -> str:
+def _missing(file: str, names: Sequence[str], column: Column, advice: str) -> MissingColumn:
     shown = ", ".join(f"{number} {name[:40]!r}" for number, name in enumerate(names[:30], 1))
-    return f"Its columns are: {shown}{', ...' if len(names) > 30 else ''}."
+    shown += ", ..." if len(names) > 30 else ""
+    return MissingColumn(f"{file} has no column {column!r}. Its columns are: {shown}. {advice}")

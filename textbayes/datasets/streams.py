@@ -1,26 +1,25 @@
-"""Files, gzipped files and standard input, as blocks of UTF-8."""
+"""Files, gzipped files and standard input as text. A byte-order mark decides the encoding, or else its name does."""
 
+import codecs
 import gzip
 import io
 import select
 import sys
 import time
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
-from itertools import chain
+from itertools import chain, islice
 from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import webencodings
 
 from textbayes.datasets import limits
 from textbayes.datasets.arrays import from_utf8
-from textbayes.datasets.charsets import as_utf8
-from textbayes.datasets.records import ReadOptions
 from textbayes.errors import TextBayesError
-from textbayes.files import extension as extension
 
 BLOCK_BYTES = 4 * limits.MB
 STDIN = "-"
@@ -47,37 +46,57 @@ def byte_blocks(path: str) -> Iterator[bytes]:
         raise TextBayesError(f"{display_name(path)}: {error.strerror or error}.") from None
 
 
-def text_blocks(path: str, options: ReadOptions, longest: int = limits.DOCUMENT_BYTES) -> Iterator[bytes]:
-    """Valid UTF-8 without a byte-order mark, in blocks that each end with a line end."""
-    return as_text_blocks(byte_blocks(path), display_name(path), options, longest)
+def find_encoding(name: str) -> webencodings.Encoding | None:
+    """What a name means in the WHATWG Encoding standard, where `iso-8859-1` is Windows-1252, or else in Python."""
+    try:
+        found = webencodings.lookup(name)
+        if found is None or found.name == "replacement":  # Browsers refuse these, but old mail uses them.
+            b"\xff".decode(name, "replace")  # This refuses codecs that are not for text, such as base64.
+            return webencodings.Encoding(name, codecs.lookup(name))
+    except (LookupError, ValueError):
+        return None
+    # The standard decodes GBK as GB18030, which contains it.
+    return webencodings.lookup("gb18030") if found.name == "gbk" else found
 
 
-def as_text_blocks(
-    blocks: Iterator[bytes], name: str, options: ReadOptions, longest: int = limits.DOCUMENT_BYTES
+def decode(data: bytes, declared: str | None, default: str) -> str:
+    """A page or a part of a message as text. Bytes that don't decode become U+FFFD."""
+    return webencodings.decode(data, find_encoding(declared or default) or find_encoding(default))[0]
+
+
+def as_utf8(blocks: Iterator[bytes], name: str) -> Iterator[bytes]:
+    """A stream as UTF-8 without a byte-order mark. One that is UTF-8 already is passed on unchecked, for speed."""
+    head, blocks = peek(blocks)
+    if name.lower().replace("-", "").startswith("utf32"):  # The web has no UTF-32, and takes its mark for UTF-16's.
+        return map(str.encode, codecs.iterdecode(blocks, name))
+    _, encoding = webencodings.decode(head[:3], find_encoding(name))
+    if encoding is webencodings.UTF8:
+        return chain([head.removeprefix(codecs.BOM_UTF8)], islice(blocks, 1, None))
+    texts, _ = webencodings.iter_decode(blocks, encoding, "strict")
+    return map(str.encode, texts)
+
+
+def text_blocks(
+    blocks: Iterator[bytes], name: str, encoding: str, longest: int = limits.DOCUMENT_BYTES
 ) -> Iterator[bytes]:
-    """`text_blocks` of a file that is open already."""
-    with decoding(name, options):
-        for number, block in enumerate(whole_lines(as_utf8(blocks, options.encoding), name, longest)):
+    """The bytes of the file `name` as valid UTF-8, in blocks that each end with a line end."""
+    with decoding(name, encoding):
+        for number, block in enumerate(whole_lines(as_utf8(blocks, encoding), name, longest)):
             if number == 0 and block.startswith(b"PK\3\4"):
                 raise TextBayesError(f"{name} is a workbook or a zip archive. Give a workbook as a file named .xlsx.")
-            _check_utf8(block)
+            try:
+                from_utf8(block).validate(full=True)
+            except pa.ArrowInvalid:  # Arrow checks several times faster than Python, whose error says where.
+                block.decode()
             if number == 0 and is_binary(block):
                 raise UnicodeError("it is full of zero bytes")
             yield block
 
 
-def _check_utf8(block: bytes) -> None:
-    """Arrow checks several times faster than Python, whose error says where the fault is."""
-    try:
-        from_utf8(block, np.array([0, len(block)], np.int64)).validate(full=True)
-    except pa.ArrowInvalid:
-        block.decode()
-
-
 def peek(blocks: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
     """The first block, and all the blocks."""
     head = next(blocks, b"")
-    return head, chain([head], blocks)
+    return head, chain([head] if head else [], blocks)
 
 
 def whole_lines(blocks: Iterable[bytes], name: str, longest: int) -> Iterator[bytes]:
@@ -106,6 +125,18 @@ def gather(blocks: Iterable[bytes], name: str, what: str, limit: int) -> bytes:
     return b"".join(parts)
 
 
+def in_blocks(items: Iterable[Any], size: Callable[[Any], int]) -> Iterator[list[Any]]:
+    """The items in runs of about `BLOCK_BYTES`, given the `size` of each."""
+    run, total = [], 0
+    for item in items:
+        run.append(item)
+        if (total := total + size(item)) >= BLOCK_BYTES:
+            yield run
+            run, total = [], 0
+    if run:
+        yield run
+
+
 def line_bounds(block: bytes) -> tuple[np.ndarray, np.ndarray]:
     """Where each line of a block starts and ends. CRLF is one line end."""
     data = np.frombuffer(block, np.uint8)
@@ -122,7 +153,7 @@ def is_binary(data: bytes) -> bool:
 
 
 @contextmanager
-def decoding(name: str, options: ReadOptions) -> Iterator[None]:
+def decoding(name: str, encoding: str) -> Iterator[None]:
     """Refuse the file `name` if its bytes don't decode, and say where."""
     try:
         yield
@@ -132,25 +163,23 @@ def decoding(name: str, options: ReadOptions) -> Iterator[None]:
             before = error.object[max(0, error.start - 30) : error.start].decode(errors="ignore").split("\n")[-1]
             cause = f"byte 0x{error.object[error.start]:02x}" + (f" after {before!r}" if before else "")
         raise TextBayesError(
-            f"{name} is not {options.encoding} text ({cause}). Name its encoding with --encoding, "
+            f"{name} is not {encoding} text ({cause}). Name its encoding with --encoding, "
             "such as --encoding cp1252, latin-1 or utf-16."
         ) from None
 
 
-def _arrivals(file: Any) -> Iterator[bytes]:
+def _arrivals(pipe: Any) -> Iterator[bytes]:
     """What a pipe has ready, so that a slow one is answered line by line and a fast one in large blocks."""
-    while first := file.read1(BLOCK_BYTES):
-        parts, size, deadline = [first], len(first), time.monotonic() + 0.05
-        while parts[-1] and size < BLOCK_BYTES and time.monotonic() < deadline and _has_more(file):
-            parts.append(file.read1(BLOCK_BYTES))
-            size += len(parts[-1])
-        yield b"".join(parts)
-        if not parts[-1]:
-            return
-
-
-def _has_more(pipe: Any) -> bool:
-    return sys.platform != "win32" and bool(select.select([pipe], [], [], 0.002)[0])
+    while ready := bytearray(pipe.read1(BLOCK_BYTES)):
+        deadline = time.monotonic() + 0.05
+        while sys.platform != "win32" and len(ready) < BLOCK_BYTES and time.monotonic() < deadline:
+            if not select.select([pipe], [], [], 0.002)[0]:
+                break
+            if not (more := pipe.read1(BLOCK_BYTES)):  # A terminal reports its end only once.
+                yield bytes(ready)
+                return
+            ready += more
+        yield bytes(ready)
 
 
 def _unpacked(file: Any, name: str) -> Iterator[bytes]:

@@ -1,6 +1,7 @@
 """The way out: a table, batch by batch, to standard output or to a file in the format that its extension names."""
 
 import gzip
+import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
@@ -11,13 +12,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from textbayes.datasets import formulas
-from textbayes.datasets.arrays import TEXT, as_text, filled, from_numpy, join, strings, utf8
-from textbayes.datasets.cells import cell_texts, is_number, json_objects
+from textbayes.datasets import arrays, formulas
+from textbayes.datasets.arrays import DIGITS, TEXT, as_json, as_text, join, strings, utf8
+from textbayes.datasets.records import concat_tables
 from textbayes.datasets.roles import name_key
-from textbayes.datasets.streams import STDIN
+from textbayes.datasets.streams import STDIN, in_blocks
 from textbayes.errors import TextBayesError
-from textbayes.files import JSON, PARQUET, PathLike, atomic_write, extension, standard_output
+from textbayes.files import JSON, PathLike, atomic_write, extension, standard_output
 from textbayes.messages import note, printable
 
 _SHOWN_CHARACTERS = 300
@@ -27,7 +28,13 @@ Values: TypeAlias = pa.Array | pa.ChunkedArray | np.ndarray | Sequence[str | Non
 
 def make_table(columns: Mapping[str, Values]) -> pa.Table:
     """A table from Arrow arrays, numpy arrays of numbers (NaN is an empty cell) and lists of strings."""
-    return pa.Table.from_arrays([_column(values) for values in columns.values()], list(columns))
+
+    def column(values: Any) -> pa.Array | pa.ChunkedArray:
+        if isinstance(values, np.ndarray) and values.dtype.kind in "biuf":
+            return arrays.from_numpy(values)
+        return values if isinstance(values, pa.Array | pa.ChunkedArray) else strings(values)
+
+    return pa.Table.from_arrays(list(map(column, columns.values())), list(columns))
 
 
 def append_columns(table: pa.Table, columns: Mapping[str, Values]) -> pa.Table:
@@ -57,12 +64,7 @@ def write_table(tables: Iterable[pa.Table], output: PathLike | None = None, *, j
         file: Any = sys.stdout.buffer if path == STDIN else stack.enter_context(atomic_write(path))
         if path.lower().endswith(".gz"):
             file = stack.enter_context(gzip.GzipFile("", "wb", 6, file, mtime=0))
-        write(iter(tables) if write is _write_workbook else map(unmarked, tables), file)
-
-
-def holds_lists(output: PathLike | None, json_lines: bool) -> bool:
-    """Whether a cell of this output can hold a list of objects, as those of JSON and Parquet can."""
-    return json_lines or extension(output or "") in (*JSON, *PARQUET)
+        write(iter(tables), file)
 
 
 def _writer(path: str, json_lines: bool) -> Callable[[Iterator[pa.Table], BinaryIO], None]:
@@ -76,15 +78,9 @@ def _writer(path: str, json_lines: bool) -> Callable[[Iterator[pa.Table], Binary
     return _write_json_lines if json_lines else _WRITERS[kind]
 
 
-def _column(values: Values) -> pa.Array | pa.ChunkedArray:
-    if isinstance(values, pa.Array | pa.ChunkedArray):
-        return values
-    return from_numpy(values) if isinstance(values, np.ndarray) and values.dtype.kind in "biuf" else strings(values)
-
-
 def unmarked(table: pa.Table) -> pa.Table:
-    """Without the marks of `arrays.with_values`."""
-    columns = [as_text(column) if pa.types.is_union(column.type) else column for column in table.columns]
+    """With plain text in place of the reader's own types: a worksheet's unions, and `DIGITS`."""
+    columns = [as_text(c) if pa.types.is_union(c.type) or c.type == DIGITS else c for c in table.columns]
     return pa.Table.from_arrays(columns, table.column_names)
 
 
@@ -123,8 +119,8 @@ def _write_delimited(tables: Iterator[pa.Table], file: BinaryIO, separator: str)
 
 
 def _delimited_cells(column: pa.Array | pa.ChunkedArray, terminal: bool, alone: bool) -> pa.Array:
-    cells = filled(cell_texts(column))
-    if is_number(column.type) and not alone:
+    cells = arrays.filled(arrays.cell_texts(column))
+    if arrays.is_number(column.type) and not alone:
         return cells
     if terminal:
         cells = strings(map(_shown, cells.to_pylist()))
@@ -142,23 +138,33 @@ def _shown(cell: str) -> str:
     return printable(f"{cell[:_SHOWN_CHARACTERS]}... ({rest:,} more characters)" if rest > 30 else cell)
 
 
+def _json_rows(table: pa.Table, before: str, after: str, file: BinaryIO) -> pa.Array:
+    """Each row as a JSON object, between `before` and `after`. For a terminal, all controls are escaped."""
+
+    def escaped(found: re.Match[str]) -> str:
+        return found[0] if printable(found[0]) == found[0] else f"\\u{ord(found[0]):04x}"
+
+    rows = arrays.json_objects(dict(zip(table.column_names, map(as_json, table.columns), strict=True)), before, after)
+    return strings(re.sub(r"[^\n -~]", escaped, row) for row in rows.to_pylist()) if file.isatty() else rows
+
+
 def _write_json_lines(tables: Iterator[pa.Table], file: BinaryIO) -> None:
     for table in tables:
-        _emit(json_objects(table, "", "\n", file.isatty()), file)
+        _emit(_json_rows(table, "", "\n", file), file)
 
 
 def _write_json(tables: Iterator[pa.Table], file: BinaryIO) -> None:
     file.write(b"[")
     for number, table in enumerate(filter(len, tables)):
-        file.write(utf8(json_objects(table, ",\n", "", file.isatty()))[0][number == 0 :].data)
+        file.write(utf8(_json_rows(table, ",\n", "", file))[0][number == 0 :].data)
     file.write(b"\n]\n")
 
 
 def _write_parquet(tables: Iterator[pa.Table], file: BinaryIO) -> None:
     import pyarrow.parquet as pq
 
-    tables = _aligned(tables)
-    first = next(tables, make_table({"text": []}))
+    tables = map(concat_tables, in_blocks(_aligned(tables), lambda table: table.nbytes))
+    first = unmarked(next(tables, make_table({"text": []})))
     with pq.ParquetWriter(file, first.schema.remove_metadata()) as writer:
         for table in chain([first], tables):
             columns = [_converted(table[j], field) for j, field in enumerate(first.schema)]
@@ -166,6 +172,8 @@ def _write_parquet(tables: Iterator[pa.Table], file: BinaryIO) -> None:
 
 
 def _converted(column: pa.ChunkedArray, field: pa.Field) -> pa.Array | pa.ChunkedArray:
+    if column.type == DIGITS and field.type != TEXT:
+        note(f"The column {field.name!r} began as {field.type}, which drops digits of later rows. CSV keeps them.")
     try:
         return as_text(column) if field.type == TEXT else column.cast(field.type)
     except pa.ArrowException:
@@ -176,7 +184,7 @@ def _converted(column: pa.ChunkedArray, field: pa.Field) -> pa.Array | pa.Chunke
 
 
 def _write_workbook(tables: Iterator[pa.Table], file: BinaryIO) -> None:
-    from textbayes.datasets.sheets import write_sheet
+    from textbayes.datasets.workbooks import write_sheet
 
     write_sheet(_aligned(tables), file)
 

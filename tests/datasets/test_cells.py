@@ -3,7 +3,7 @@ import pytest
 import xlsxwriter
 
 from textbayes.datasets.arrays import strings
-from textbayes.datasets.outcomes import count_labels, rename_labels
+from textbayes.datasets.cells import count_labels, merged_labels
 from textbayes.datasets.reading import ReadOptions, read, read_table
 from textbayes.errors import TextBayesError
 from textbayes.labels import merge_labels
@@ -65,6 +65,13 @@ def test_several_labels_are_one_class_in_any_order_and_spelling(save):
 def test_the_commonest_spelling_across_batches_wins(caplog):
     batches = [strings(["Spam", "spam ", None, "ham"]), strings(["spam", "ＳＰＡＭ", "ham"])]
     names = merge_labels(count_labels(batches[0]) + count_labels(batches[1]))
-    assert rename_labels(batches[0], names).to_pylist() == ["spam", "spam", None, "ham"]
+    assert merged_labels(batches[0], names).to_pylist() == ["spam", "spam", None, "ham"]
     assert names["ＳＰＡＭ"] == "spam"
     assert "'Spam' (1) into 'spam'" in caplog.text
+
+
+def test_a_spreadsheets_errors_in_other_languages_are_no_labels(save, caplog):
+    cells = ["#NV", "#WERT!", "#¡DIV/0!", "#¿NOMBRE?", "#ЗНАЧ!", "#N/D", "#BUG", "#wow!"]
+    path = save("a.csv", "text,label\n" + "".join(f"x,{cell}\n" for cell in cells))
+    assert read(path).labels.to_pylist() == [None] * 6 + ["#BUG", "#wow!"]
+    assert "rows 2, 3, 4, 5, 6, 7" in caplog.text
