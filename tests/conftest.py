@@ -12,7 +12,9 @@ settings.load_profile("seeded")
 
 
 def pytest_addoption(parser):
-    parser.addoption("--complete", action="store_true", help="fail the tests that lack the public data or Chromium")
+    parser.addoption(
+        "--complete", action="store_true", help="fail the tests that lack the public data, a model or Chromium"
+    )
 
 
 @pytest.fixture(scope="session")
@@ -27,6 +29,24 @@ def data(unavailable):
     if not os.environ.get("TEXTBAYES_DATA"):
         unavailable("TEXTBAYES_DATA is not set")
     return Path(os.environ["TEXTBAYES_DATA"]).resolve()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_cache(tmp_path_factory):
+    """No test reads or writes the user's cache of vectors."""
+    os.environ["TEXTBAYES_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(scope="session")
+def english(unavailable):
+    """The real encoder, which is downloaded the first time."""
+    from textbayes.encoders.opening import open_encoder
+    from textbayes.errors import TextBayesError
+
+    try:
+        return open_encoder("english")
+    except TextBayesError as error:
+        unavailable(str(error))
 
 
 @pytest.fixture

@@ -12,6 +12,7 @@ from textbayes.errors import TextBayesError, whole_number
 from textbayes.learners.holdout import Holdout
 from textbayes.messages import listed, note, progress, without_repeated_notes
 from textbayes.models.classifier import Classifier
+from textbayes.models.encoded import for_training_texts
 from textbayes.models.options import Options
 from textbayes.models.regressor import Regressor
 from textbayes.text.tokens import fingerprints
@@ -54,7 +55,9 @@ def train_fold(options: Options, documents: Documents) -> Classifier | Regressor
     if isinstance(documents.target, Numbers):
         from textbayes.training.regression import train_regressor
 
-        return train_regressor(Documents.of_numbers(documents.texts, documents.target.values), options)
+        return for_training_texts(
+            train_regressor(Documents.of_numbers(documents.texts, documents.target.values), options)
+        )
 
     from textbayes.training.train import train
 
@@ -63,7 +66,7 @@ def train_fold(options: Options, documents: Documents) -> Classifier | Regressor
         # A fold may lack a class, so a list would not line up with its classes.
         options = replace(options, class_prior=dict(zip(documents.classes.tolist(), prior, strict=True)))
     labels = np.r_[documents.classes.astype(object), None][documents.labels]
-    return train(documents.texts, labels.tolist(), options).model
+    return for_training_texts(train(documents.texts, labels.tolist(), options).model)
 
 
 def _check_rare_classes(classes: np.ndarray, labels: np.ndarray, folds: np.ndarray) -> None:

@@ -47,6 +47,7 @@ def classify_files(
     explain: bool = False,
     words: int | None = None,
     scheduler: str | None = None,
+    encoder: Any = None,
     text: Columns = (),
     encoding: str = "utf-8",
     header: bool = True,
@@ -74,6 +75,8 @@ def classify_files(
         Explain with this many words a side, in place of 5.
     scheduler : str, default=None
         The address of a Dask scheduler whose workers do the classifying.
+    encoder : str, path-like or object, default=None
+        The model's encoder, if it is an object, has moved, or is still to be downloaded.
     text : str, int or list of them, default=()
         The columns of text, by name or by number from 1. By default they are found, or are those of the model.
     encoding : str, default="utf-8"
@@ -97,7 +100,7 @@ def classify_files(
     data = data_files(data)
     if output is not None:
         check_table_output(output, paths_among(model, data))
-    classifier = open_classifier(model)
+    classifier = open_classifier(model, encoder)
     answers = AnswerTable(
         classifier,
         whole_number("top", top),
@@ -125,6 +128,7 @@ def predict_files(
     interval: float | None = None,
     explain: bool = False,
     words: int | None = None,
+    encoder: Any = None,
     text: Columns = (),
     encoding: str = "utf-8",
     header: bool = True,
@@ -148,6 +152,8 @@ def predict_files(
         Whether to give the words that raise and lower each prediction.
     words : int, default=None
         Explain with this many words a side, in place of 5.
+    encoder : str, path-like or object, default=None
+        The model's encoder, if it is an object, has moved, or is still to be downloaded.
     text : str, int or list of them, default=()
         The columns of text, by name or by number from 1. By default they are found, or are those of the model.
     encoding : str, default="utf-8"
@@ -170,7 +176,7 @@ def predict_files(
     data = data_files(data)
     if output is not None:
         check_table_output(output, paths_among(model, data))
-    regressor = open_regressor(model)
+    regressor = open_regressor(model, encoder)
     words = _words_a_side(explain, words)
     nested = keeps_lists(output, json_lines)
 

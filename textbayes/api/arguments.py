@@ -9,6 +9,7 @@ from textbayes.errors import TextBayesError, choose
 from textbayes.files import PathLike
 from textbayes.models import model_file
 from textbayes.models.classifier import Classifier, classifier_of
+from textbayes.models.encoded import with_encoder
 from textbayes.models.options import Options
 from textbayes.models.regressor import Regressor
 
@@ -36,14 +37,15 @@ def open_model(model: object, kind: str | None = None) -> Classifier | Regressor
     return classifier_of(model)
 
 
-def open_classifier(model: object) -> Classifier:
-    found = open_model(model, "classifier")
+def open_classifier(model: object, encoder: Any = None) -> Classifier:
+    """The classifier, ready to answer. `encoder` says where its encoder is."""
+    found = with_encoder(open_model(model, "classifier"), encoder)
     assert isinstance(found, Classifier)
     return found
 
 
-def open_regressor(model: object) -> Regressor:
-    found = open_model(model, "regressor")
+def open_regressor(model: object, encoder: Any = None) -> Regressor:
+    found = with_encoder(open_model(model, "regressor"), encoder)
     assert isinstance(found, Regressor)
     return found
 

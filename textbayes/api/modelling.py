@@ -24,6 +24,7 @@ from textbayes.files import PathLike, check_output, locked
 from textbayes.messages import note
 from textbayes.models import model_file
 from textbayes.models.classifier import Classifier
+from textbayes.models.encoded import with_encoder
 from textbayes.models.regressor import Regressor
 from textbayes.reports.model_report import training_text
 from textbayes.results import Result
@@ -203,13 +204,15 @@ def update_files(
     return TrainingResult(new, update_summary(old, new), output)
 
 
-def load(path: PathLike | BinaryIO) -> "TextClassifier | TextRegressor":
+def load(path: PathLike | BinaryIO, *, encoder: Any = None) -> "TextClassifier | TextRegressor":
     """Open a saved model as the estimator that made it, ready to predict.
 
     Parameters
     ----------
     path : str, path-like or binary file
         A model file. It holds no pickle, so opening it runs no code.
+    encoder : str, path-like or object, default=None
+        The model's encoder, if it is an object, has moved, or is still to be downloaded.
 
     Returns
     -------
@@ -223,7 +226,8 @@ def load(path: PathLike | BinaryIO) -> "TextClassifier | TextRegressor":
     >>> tb.load("colours.tbm").predict(["red"]).tolist()
     ['warm']
     """
-    return _as_estimator(model_file.load(path))  # type: ignore[arg-type]
+    estimator = _as_estimator(with_encoder(model_file.load(path), encoder))
+    return estimator if encoder is None else estimator.set_params(encoder=encoder)
 
 
 def inspect(model: "ClassifierLike | RegressorLike", *, top: int = 10) -> Inspection:

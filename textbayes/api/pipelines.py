@@ -63,7 +63,7 @@ class Refitter:
             fitted, texts = _fitted_transformers(self.transformers, _rows(self.inputs, training), labels)
             training = replace(training, fields={TEXT: texts})
             test = replace(test, fields={TEXT: _transformed(fitted, _rows(self.inputs, test))})
-        return train_fold(Options(**self.last.get_params()), training), test
+        return train_fold(Options(**self.last.get_params(deep=False)), training), test
 
     def _foreign_probabilities(self, training: Documents, test: Documents) -> GivenProbabilities:
         labelled = training.take(np.flatnonzero(training.labels >= 0))

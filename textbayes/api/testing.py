@@ -30,6 +30,7 @@ from textbayes.labels import check_minus_one, merge_classes
 from textbayes.learners.regression import intervals
 from textbayes.messages import progress
 from textbayes.models.classifier import Classifier
+from textbayes.models.encoded import with_encoder
 from textbayes.models.regressor import Regressor
 from textbayes.results import index_of
 
@@ -206,6 +207,7 @@ def evaluate_files(
     min_precision: float | None = None,
     interval: float | None = None,
     report: PathLike | None = None,
+    encoder: Any = None,
     text: Columns = (),
     label: Column | None = None,
     target: Column | None = None,
@@ -226,6 +228,8 @@ def evaluate_files(
         For a regressor, test intervals of this probability in place of 0.9.
     report : str or path-like, default=None
         An HTML page to write, with charts and the worst mistakes.
+    encoder : str, path-like or object, default=None
+        The model's encoder, if it is an object, has moved, or is still to be downloaded.
     text : str, int or list of them, default=()
         The columns of text, by name or by number from 1. By default they are found, or are those of the model.
     label : str or int, default=None
@@ -254,7 +258,7 @@ def evaluate_files(
     data = data_files(data)
     if report is not None:
         check_output(report, paths_among(model, data), "report")
-    fitted = open_model(model, None if target is None else "regressor")
+    fitted = with_encoder(open_model(model, None if target is None else "regressor"), encoder)
     if isinstance(fitted, Regressor):
         _refuse_label(label)
         target = target or fitted.target

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from textbayes.cli.options import data_options, files
+from textbayes.cli.options import data_options, files, saved_encoder_option
 
 
 @click.command()
@@ -19,6 +19,7 @@ from textbayes.cli.options import data_options, files
 @click.option("-o", "--output", metavar="FILE", help="Write here, in the format that the extension names.")
 @click.option("--json", "json_lines", is_flag=True, help="Write a JSON object a document.")
 @click.option("--scheduler", metavar="ADDRESS", help="Classify on the workers of this Dask scheduler.")
+@saved_encoder_option
 @data_options
 def classify(model: str, data: tuple[str, ...], output: str | None, **options: Any) -> None:
     """Label documents. Without DATA, each line of standard input is one."""

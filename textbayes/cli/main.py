@@ -15,7 +15,19 @@ from textbayes.cli.console import showing_messages
 from textbayes.errors import TextBayesError
 from textbayes.messages import printable
 
-COMMANDS = ("train", "update", "evaluate", "classify", "predict", "suggest", "audit", "inspect", "cluster", "network")
+COMMANDS = (
+    "train",
+    "update",
+    "evaluate",
+    "classify",
+    "predict",
+    "suggest",
+    "audit",
+    "inspect",
+    "cluster",
+    "cache",
+    "network",
+)
 """Each is the function of that name in the module of that name."""
 
 

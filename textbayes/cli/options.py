@@ -24,6 +24,16 @@ def data_options(command: Command) -> Command:
     return text(encoding(header(command)))
 
 
+encoder_option = click.option(
+    "--encoder",
+    metavar="NAME",
+    help="A pretrained encoder to use beside the words: english, a model on the Hugging Face Hub, or a folder.",
+)
+saved_encoder_option = click.option(
+    "--encoder", metavar="NAME", help="Where the model's encoder is, if it has moved or is still to be downloaded."
+)
+
+
 def files(data: tuple[str, ...]) -> tuple[str, ...]:
     """DATA, which is standard input if none was typed."""
     return data or ("-",)

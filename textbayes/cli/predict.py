@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from textbayes.cli.options import data_options, files
+from textbayes.cli.options import data_options, files, saved_encoder_option
 
 
 def interval_level(context: click.Context, option: click.Parameter, level: float | None) -> float | None:
@@ -25,6 +25,7 @@ def interval_level(context: click.Context, option: click.Parameter, level: float
 @click.option("--words", type=click.IntRange(1), metavar="N", help="Explain with N words a side, in place of 5.")
 @click.option("-o", "--output", metavar="FILE", help="Write here, in the format that the extension names.")
 @click.option("--json", "json_lines", is_flag=True, help="Write a JSON object a document.")
+@saved_encoder_option
 @data_options
 def predict(model: str, data: tuple[str, ...], output: str | None, **options: Any) -> None:
     """Give each document a number. Without DATA, each line of standard input is one."""

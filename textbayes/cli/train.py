@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from textbayes.cli.console import show
-from textbayes.cli.options import as_json_text, data_options, files, number_or_name
+from textbayes.cli.options import as_json_text, data_options, encoder_option, files, number_or_name
 
 
 def _count_or_fraction(context: click.Context, option: click.Parameter, value: float | None) -> float | None:
@@ -42,6 +42,7 @@ def model_options(command: Any) -> Any:
         click.option("--em-weight", type=float, metavar="W", help="Nigam's EM: the weight of an unlabelled document."),
         click.option("--em-components", type=int, metavar="N", help="Nigam's EM: mixture components a class."),
         click.option("--em-rounds", type=int, metavar="N", help="Nigam's EM: the most rounds."),
+        encoder_option,
     ]
     for option in reversed(options):
         command = option(command)

@@ -1,7 +1,7 @@
 """What training learns from: documents, the blocks of their features, and who is held out with whom."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Generic
 
 import numpy as np
@@ -20,11 +20,13 @@ from textbayes.text.vocabulary import Vocabulary
 
 FitFeaturizer = Callable[[Documents], Featurizer]
 """Fits a featurizer to the training documents, or to the sample of a large corpus."""
+FitDense = Callable[[Documents], tuple[Featurizer, np.ndarray]]
+"""The same for a dense block, which is costly to make and so comes with its featurizer."""
 
 
 @dataclass(frozen=True, eq=False)
 class Corpus(Generic[Target]):
-    """Each of the `featurizers` has its block of `Examples`, with one row for each of the `documents`.
+    """Each of the `featurizers` has its block, with one row for each of the `documents`.
 
     Of a large corpus the documents are a sample, and the block of words has the totals of the rest.
     """
@@ -34,6 +36,8 @@ class Corpus(Generic[Target]):
     blocks: Mapping[str, Examples]
     pruned_words: np.ndarray | None = None
     """For each row, how many of its words are no feature, such as rare long numbers. None stands for zeros."""
+    dense: Mapping[str, np.ndarray] = field(default_factory=dict)
+    """The dense blocks, in float32. Their rows have the weights and the holdout of the words."""
 
     @property
     def words(self) -> Examples:
@@ -71,7 +75,8 @@ class Corpus(Generic[Target]):
         """Only these documents, with the same features."""
         blocks = {name: block.take(rows) for name, block in self.blocks.items()}
         pruned_words = None if self.pruned_words is None else self.pruned_words[rows]
-        return Corpus(self.documents.take(rows), self.featurizers, blocks, pruned_words)
+        dense = {name: values[rows] for name, values in self.dense.items()}
+        return Corpus(self.documents.take(rows), self.featurizers, blocks, pruned_words, dense)
 
 
 @dataclass(frozen=True)
@@ -80,6 +85,7 @@ class Features:
 
     words: WordRules
     others: tuple[tuple[str, FitFeaturizer], ...] = ()
+    dense: tuple[tuple[str, FitDense], ...] = ()
 
 
 def whole_corpus(documents: Documents[Target], features: Features, *, every_row: bool = False) -> Corpus[Target]:
@@ -142,8 +148,12 @@ def corpus_of(documents: Documents[Target], features: Features, counted: WordCou
         featurizers[name] = fit(documents)
         values = _transformed(featurizers[name], documents)
         blocks[name] = Examples(values, documents.weights, holdout, np.ones(values.width, bool))
+    dense = {}
+    for name, fit_dense in features.dense:
+        featurizers[name], dense[name] = fit_dense(documents)
     pruned = np.flatnonzero(~kept & (vocabulary.lengths() == 1))
-    corpus = Corpus(documents, featurizers, blocks, counted.counts.select(pruned).row_sums() if len(pruned) else None)
+    pruned_words = counted.counts.select(pruned).row_sums() if len(pruned) else None
+    corpus = Corpus(documents, featurizers, blocks, pruned_words, dense)
     if (private := vocabulary.is_private()).any() or not kept.all():
         return corpus.select_words(shuffled_last(vocabulary, kept, private))
     return corpus

@@ -21,6 +21,8 @@ TEXT = "text"
 """The field that every document has."""
 WORDS = "words"
 """The block that every model has."""
+MEANING = "meaning"
+"""The dense block of a pretrained encoder."""
 
 _SHORT_TEXT = 300  # Bytes.
 
@@ -28,8 +30,15 @@ _SHORT_TEXT = 300  # Bytes.
 class Block(NamedTuple):
     """One row of feature values for each document, and for a block of words the tokens that were counted."""
 
-    values: Rows
+    values: Any
+    """Sparse `Rows`, or a float32 array for a dense block."""
     tokens: Tokens | None = None
+
+    def is_empty(self) -> np.ndarray:
+        """A mask of the documents that have no feature."""
+        if isinstance(self.values, np.ndarray):
+            return np.logical_not(self.values.any(axis=1))
+        return np.diff(self.values.indptr) == 0
 
 
 class Featurizer(Protocol):

@@ -79,6 +79,9 @@ class TextClassifier(ClassifierMixin, TextEstimator):
         For Nigam's EM, the mixture components in each class.
     em_rounds : int, default=None
         For Nigam's EM, the most rounds.
+    encoder : str, path-like or object, default=None
+        A pretrained sentence encoder to learn from beside the words: "english", a model on the Hugging Face Hub, a
+        folder, or an object with ``encode(texts)``. All but the object need the extra `encoder`.
 
     Attributes
     ----------
@@ -124,6 +127,7 @@ class TextClassifier(ClassifierMixin, TextEstimator):
         em_weight: float | None = Options.em_weight,
         em_components: int = Options.em_components,
         em_rounds: int | None = Options.em_rounds,
+        encoder: Any = Options.encoder,
     ) -> None:
         self.method = method
         self.alpha = alpha
@@ -143,6 +147,7 @@ class TextClassifier(ClassifierMixin, TextEstimator):
         self.em_weight = em_weight
         self.em_components = em_components
         self.em_rounds = em_rounds
+        self.encoder = encoder
 
     def fit(self, X: Iterable[Any], y: Iterable[Any] | None = None, sample_weight: ArrayLike | None = None) -> Self:
         """Learn from texts and their labels.
@@ -162,7 +167,7 @@ class TextClassifier(ClassifierMixin, TextEstimator):
         self
             The fitted estimator.
         """
-        trained = train(X, y, Options(**self.get_params()), sample_weight)
+        trained = train(X, y, Options(**self.get_params(deep=False)), sample_weight)
         self.model_, self._document_weights = trained.model, trained.document_weights
         return self
 
@@ -196,7 +201,7 @@ class TextClassifier(ClassifierMixin, TextEstimator):
         declared = [] if classes is None else label_list(classes)
         documents = Documents.of(X, y, sample_weight, declared)
         increments = vars(self).get("increments_") or Increments()
-        increments = add_documents(increments, documents, Options(**self.get_params()), declared)
+        increments = add_documents(increments, documents, Options(**self.get_params(deep=False)), declared)
         if increments.classes:
             self.increments_ = increments
         return self

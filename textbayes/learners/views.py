@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Protocol, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -22,10 +22,10 @@ class View(Protocol):
     def shape(self) -> tuple[int, int]:
         """The number of features and of classes."""
 
-    def scores(self, counts: Rows) -> np.ndarray:
-        """Documents by classes, up to a constant for each document."""
+    def scores(self, counts: Any, /) -> np.ndarray:
+        """Documents by classes, up to a constant for each document. `counts` are `Rows`, or a dense block's array."""
 
-    def contributions(self, counts: Rows, direction: np.ndarray) -> np.ndarray:
+    def contributions(self, counts: Any, direction: np.ndarray, /) -> np.ndarray:
         """One value for each entry of `counts`. `direction` is documents by classes, and each row of it sums to 0.
 
         A document's values add up to `(its scores - an empty document's scores) @ its direction`.
@@ -122,6 +122,44 @@ class WeightedView:
 
     def _own(self, counts: Rows) -> Rows:
         return counts if counts.width == self.view.shape[0] else counts.select(np.flatnonzero(self.kept))
+
+
+@dataclass(frozen=True, eq=False)
+class VectorView:
+    """A linear head on a dense block: `values @ weights + offset`."""
+
+    weights: np.ndarray
+    """Features by classes, in float32."""
+    offset: np.ndarray
+
+    @staticmethod
+    def sum(views: Sequence["VectorView"], weights: Sequence[float]) -> "VectorView":
+        """The one view that scores as the weighted sum of `views` does."""
+        table = np.tensordot(weights, [view.weights for view in views], 1)
+        return VectorView(table.astype(np.float32), np.tensordot(weights, [view.offset for view in views], 1))
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.weights.shape[0], self.weights.shape[1]
+
+    def scores(self, values: np.ndarray) -> np.ndarray:
+        """Each row has a product of its own, since a product of matrices rounds differently with their size."""
+        return np.matmul(values[:, None, :].astype(float), self._precise)[:, 0] + self.offset
+
+    def contributions(self, values: np.ndarray, direction: np.ndarray) -> np.ndarray:
+        return values * self.along(direction)
+
+    def along(self, direction: np.ndarray) -> np.ndarray:
+        """Documents by features: the weights of each document's `direction` among the classes."""
+        return direction @ self._precise.T
+
+    def validate(self) -> None:
+        require_array(self.weights, np.float32, (None, None))
+        require_array(self.offset, np.float64, (self.shape[1],))
+
+    @cached_property
+    def _precise(self) -> np.ndarray:
+        return self.weights.astype(float)
 
 
 def fold(views: Sequence[Linear], weights: np.ndarray, negligible: float) -> LinearView:

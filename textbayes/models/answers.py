@@ -9,6 +9,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from textbayes.corpus.features import MEANING
 from textbayes.models import abstention
 from textbayes.models.classifier import Classifier, Scored
 from textbayes.models.explanation import Explanation, explanations
@@ -180,10 +181,13 @@ def cached_thresholds(model: Classifier, precision: float) -> np.ndarray:
 
 def _flags(model: Classifier, scored: Scored, best: np.ndarray) -> np.ndarray:
     flags = np.zeros(len(best), np.int8)
-    if model.familiarity:
+    if model.familiarity and MEANING not in scored.blocks:
         flags[model.familiarity.is_strange(scored.tokens, best)] = Flag.UNLIKE_EVERY_CLASS
     known_words, _ = word_sums(scored.tokens, model.vocabulary.words)
-    if len(unknown := np.flatnonzero(known_words == 0)):
+    is_unknown = known_words == 0
+    if MEANING in scored.blocks:  # An encoder knows words that training never saw.
+        is_unknown = scored.blocks[MEANING].is_empty() & is_unknown
+    if len(unknown := np.flatnonzero(is_unknown)):
         texts = strings.as_strings(strings.take(scored.texts, unknown))
         flags[unknown] = [Flag.NO_KNOWN_WORD if text.strip() else Flag.EMPTY for text in texts]
     return flags

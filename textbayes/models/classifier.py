@@ -9,9 +9,9 @@ import numpy as np
 
 from textbayes.cached import Cached
 from textbayes.compiled import in_threads
-from textbayes.corpus.features import TEXT, WORDS, Block, Featurizer, WordFeaturizer, vocabulary_of
+from textbayes.corpus.features import MEANING, TEXT, WORDS, Block, Featurizer, WordFeaturizer, vocabulary_of
 from textbayes.errors import TextBayesError
-from textbayes.learners.views import View
+from textbayes.learners.views import VectorView, View
 from textbayes.models.evidence import Evidence
 from textbayes.models.familiarity import Familiarity
 from textbayes.models.head import ClassHead
@@ -25,7 +25,7 @@ from textbayes.validation import require, require_indices
 R = TypeVar("R")
 
 MOST_SCORES = 1 << 20
-"""Documents times classes, held at once by a thread."""
+"""Documents times classes and dense features, held at once by a thread."""
 
 
 class Scored(NamedTuple):
@@ -93,7 +93,7 @@ class Classifier(Cached):
 
         There is at least one run. `spans` asks where in the texts the tokens stand.
         """
-        most = max(MOST_SCORES // len(self.labels), 1)
+        most = max(MOST_SCORES // (len(self.labels) + len(self.featurizers.get(MEANING, ()))), 1)
         runs, position = [], 0
         for chunk in strings.chunks(strings.as_texts(texts)):
             if len(chunk) <= most:
@@ -108,7 +108,7 @@ class Classifier(Cached):
         parts = self.map(texts, lambda scored: self.head.probabilities(scored.logits))
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
-    def scores(self, block: str, values: Rows) -> np.ndarray:
+    def scores(self, block: str, values: Rows | np.ndarray) -> np.ndarray:
         """Documents by classes: the summed scores that the views of one block give to its `values`."""
         first, *others = self.views[block]
         scores = first.scores(values)
@@ -119,6 +119,8 @@ class Classifier(Cached):
     def empty_scores(self, block: str) -> np.ndarray:
         """The `scores` of a document that has no feature in the block."""
         width = len(self.featurizers[block])
+        if block == MEANING:
+            return self.scores(block, np.zeros((1, width), np.float32))[0]
         return self.scores(block, Rows(np.zeros(2, np.int64), np.empty(0, np.int32), np.empty(0), width))[0]
 
     def validate(self) -> None:
@@ -128,6 +130,8 @@ class Classifier(Cached):
         for block, views in self.views.items():
             shape = len(self.featurizers[block]), n_classes
             require(all(view.shape == shape for view in views), "a view doesn't fit its features")
+            kinds = {isinstance(view, VectorView) for view in views} | {hasattr(self.featurizers[block], "encoder")}
+            require(kinds == {block == MEANING}, "a view doesn't fit its features")
         require(len(self.training.class_sizes) == n_classes, "a class has no size")
         require(not self.familiarity or len(self.familiarity.class_factors) == n_classes, "a class has no familiarity")
         if self.evidence:
@@ -143,7 +147,7 @@ class Classifier(Cached):
             scores = own if scores is None else scores + own
         featureless = None
         if len(texts) != 1 or not len(blocks[WORDS].values.indices):  # One ordinary text is the case to be quick in.
-            featureless = np.logical_and.reduce([np.diff(block.values.indptr) == 0 for block in blocks.values()])
+            featureless = np.logical_and.reduce([block.is_empty() for block in blocks.values()])
         return Scored(texts, first, blocks, featureless, scores, self.head.logits(scores, featureless))
 
 

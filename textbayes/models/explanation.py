@@ -8,19 +8,20 @@ and -1 for the rival. The first two terms are the baseline. Doubt about an untes
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import chain, pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from textbayes.corpus.features import WORDS
+from textbayes.corpus.features import MEANING, WORDS
 from textbayes.errors import TextBayesError
 from textbayes.learners.calibration import is_possible
+from textbayes.learners.views import VectorView
 from textbayes.models.classifier import Classifier, Scored
+from textbayes.models.meaning_terms import as_read, merged, stretch_amounts, word_terms
 from textbayes.models.reasons import SHOWN, Term, feature_terms, sides, strongest, terms_text
 from textbayes.results import Result, ResultList
 from textbayes.sparse import Rows, ranges
 from textbayes.text import strings
-from textbayes.text.markup import plain
 from textbayes.text.occurrences import Occurrences, occurrences
 from textbayes.text.tokens import Tokens
 
@@ -110,17 +111,21 @@ def explain(model: Classifier, texts: Any, words: int | None = SHOWN, label: int
 def explanations(model: Classifier, scored: Scored, words: int | None, label: int | None = None) -> list[Explanation]:
     """`explain` of a run that is already scored, with spans."""
     pairs = _pairs(model, scored.logits, label)
-    baselines, amounts = _account(model, scored, pairs)
-    found = _word_terms(model, scored, amounts[WORDS], words)
+    baselines, amounts, meaning = _account(model, scored, pairs)
+    # A word's two amounts are added before the strongest are picked.
+    found = _word_terms(model, scored, amounts[WORDS], words, cut=meaning is None)
+    totals = np.sum([block.row_sums() for block in amounts.values()], axis=0)
+    if meaning is not None:
+        found = [merged(own, more) for own, more in zip(found, word_terms(model, scored, meaning), strict=True)]
+        totals += (meaning * scored.blocks[MEANING].values).sum(axis=1)
     for block in amounts.keys() - {WORDS}:
         others = feature_terms(amounts[block], model.featurizers[block].names, words)
         found = [own + more for own, more in zip(found, others, strict=True)]
-    totals = np.sum([block.row_sums() for block in amounts.values()], axis=0).tolist()
     probabilities = model.head.probabilities(scored.logits)
 
     explained = []
     for row, (own, rival) in enumerate(pairs.tolist()):
-        words_for, words_against, rest = sides(found[row], totals[row], words)
+        words_for, words_against, rest = sides(found[row], float(totals[row]), words)
         explanation = Explanation(
             label=model.labels[own],
             probability=float(probabilities[row, own]),
@@ -143,15 +148,18 @@ def highlight(model: Classifier, text: str, label: int, rival: int | None) -> li
     (scored,) = model.map([text], lambda scored: scored, spans=True)
     tokens = scored.tokens
     pairs = _pairs(model, scored.logits, label) if rival is None else np.array([[label, rival]])
-    found, amounts = _occurrence_amounts(model, tokens, _account(model, scored, pairs)[1][WORDS])
+    _, of_blocks, meaning = _account(model, scored, pairs)
+    found, amounts = _occurrence_amounts(model, tokens, of_blocks[WORDS])
     covered, _ = ranges(found.firsts, found.firsts + found.lengths)
     of_tokens = np.bincount(covered, np.repeat(amounts / found.lengths, found.lengths), len(tokens.ids))
 
     assert tokens.spans is not None
-    data = _as_read(model, text)
+    data = as_read(model, text)
     edges = np.maximum.accumulate(np.r_[0, tokens.spans.ravel(), len(data)]).tolist()
-    of_stretches = np.zeros(len(edges) - 1)  # The gaps between tokens add nothing.
+    of_stretches = np.zeros(len(edges) - 1)  # The words give nothing to the gaps between tokens.
     of_stretches[1::2] = of_tokens
+    if meaning is not None:
+        of_stretches += stretch_amounts(model, scored, meaning, np.array(edges))
     stretches = zip(pairwise(edges), of_stretches.tolist(), strict=True)
     return [Term(data[a:b].decode(errors="replace"), amount) for (a, b), amount in stretches if a < b or amount]
 
@@ -172,8 +180,17 @@ def _pairs(model: Classifier, logits: np.ndarray, label: int | None) -> np.ndarr
     return np.column_stack([np.full(len(best), label), np.where(best[:, 0] == label, best[:, 1], best[:, 0])])
 
 
-def _account(model: Classifier, scored: Scored, pairs: np.ndarray) -> tuple[np.ndarray, dict[str, Rows]]:
-    """The log odds of each document's pair of classes, as a baseline and an amount for each feature of each block."""
+class _Account(NamedTuple):
+    """The log odds of each document's pair of classes, taken apart."""
+
+    baselines: np.ndarray
+    amounts: dict[str, Rows]
+    """An amount for each feature of each sparse block."""
+    meaning: np.ndarray | None
+    """Documents by features: the weights that the encoder's block has in those odds, if there is one."""
+
+
+def _account(model: Classifier, scored: Scored, pairs: np.ndarray) -> _Account:
     head = model.head
     direction = np.zeros(scored.logits.shape)
     direction[np.arange(len(pairs))[:, None], pairs] = 1, -1
@@ -182,12 +199,15 @@ def _account(model: Classifier, scored: Scored, pairs: np.ndarray) -> tuple[np.n
     baselines = temperature * (direction @ empty) + of_bias * (direction @ head.calibration.bias)
     if head.prior is not None and scored.featureless is not None:
         baselines = np.where(scored.featureless, direction @ head.prior, baselines)
-    amounts = {}
+    amounts, meaning = {}, None
     for block, views in model.views.items():
+        if heads := [view.along(direction) for view in views if isinstance(view, VectorView)]:
+            meaning = np.sum(heads, axis=0) * np.reshape(temperature, (-1, 1))
+            continue
         values = scored.blocks[block].values
         contributions = sum(view.contributions(values, direction) for view in views)
         amounts[block] = values.with_values(contributions * values.spread(temperature))
-    return baselines, amounts
+    return _Account(baselines, amounts, meaning)
 
 
 def _occurrence_amounts(model: Classifier, tokens: Tokens, amounts: Rows) -> tuple[Occurrences, np.ndarray]:
@@ -200,27 +220,24 @@ def _occurrence_amounts(model: Classifier, tokens: Tokens, amounts: Rows) -> tup
     return found, amounts.values[entries] / np.bincount(entries)[entries]
 
 
-def _word_terms(model: Classifier, scored: Scored, amounts: Rows, most: int | None) -> list[list[Term]]:
-    """Each document's `most` weightiest words and phrases on either side. A word includes its pieces."""
+def _word_terms(model: Classifier, scored: Scored, amounts: Rows, most: int | None, cut: bool) -> list[list[Term]]:
+    """Each document's words and phrases, `cut` to the `most` weightiest on either side. A word includes its pieces."""
     tokens = scored.tokens
     found, parts = _occurrence_amounts(model, tokens, amounts)
     documents = tokens.documents()[found.firsts]
     _, example, term = np.unique(documents << 32 | found.units, return_index=True, return_inverse=True)
     sums = np.bincount(term, parts)
     shown = strongest(documents[example], sums, most)
+    if not cut:
+        shown = np.flatnonzero(sums)
 
     assert tokens.spans is not None
     example = example[shown]
     starts = tokens.spans[found.firsts[example], 0].tolist()
     stops = tokens.spans[found.firsts[example] + found.lengths[example] - 1, 1].tolist()
-    data = [_as_read(model, text) for text in strings.as_strings(scored.texts)]
+    data = [as_read(model, text) for text in strings.as_strings(scored.texts)]
     terms: list[list[Term]] = [[] for _ in data]
     for row, start, stop, amount in zip(documents[example].tolist(), starts, stops, sums[shown].tolist(), strict=True):
         words = data[row][start:stop].decode(errors="replace").lower().split()
         terms[row].append(Term(" ".join(words), amount))
     return terms
-
-
-def _as_read(model: Classifier, text: str) -> bytes:
-    """The bytes that the tokens' spans count."""
-    return (plain(text) if model.vocabulary.tokenizer.html else text).encode("utf-8", "surrogatepass")

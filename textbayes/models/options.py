@@ -1,6 +1,7 @@
 """The settings of a training run. Their defaults stand here, once; `TextClassifier` describes them."""
 
 import json
+import os
 from dataclasses import dataclass
 from typing import Any
 
@@ -29,6 +30,7 @@ class Options:
     em_weight: float | None = None
     em_components: int = 1
     em_rounds: int | None = None
+    encoder: Any = None
 
     @property
     def prunes(self) -> bool:
@@ -37,7 +39,8 @@ class Options:
 
     def changed(self) -> dict[str, Any]:
         """The settings that differ from their defaults, as JSON values. A `min_df` of 1.0 differs from one of 1."""
-        settings = {name: _as_json(value) for name, value in vars(self).items()}
+        given = vars(self) | {"encoder": _encoder_name(self.encoder)}
+        settings = {name: _as_json(value) for name, value in given.items()}
         return {name: value for name, value in settings.items() if repr(value) != repr(getattr(Options, name))}
 
     def tokenizer(self, *, ngrams: int, char_ngrams: Any = None, punctuation: bool = False) -> Tokenizer:
@@ -72,6 +75,13 @@ class Settings:
 
 def is_auto(setting: object) -> bool:
     return isinstance(setting, str) and setting == "auto"
+
+
+def _encoder_name(encoder: Any) -> str | None:
+    """An object can't be saved, so it goes by its class."""
+    if encoder is None or isinstance(encoder, str | os.PathLike):
+        return None if encoder is None else os.fspath(encoder)
+    return f"<{type(encoder).__name__} object>"
 
 
 def _as_json(setting: Any) -> Any:

@@ -21,8 +21,9 @@ class Part(NamedTuple):
 
 KINDS = {
     "model": ("classifier", "regressor"),
-    "featurizer": ("word_featurizer", "length_featurizer"),
-    "view": ("linear_view", "bayes_view", "tan", "mixture_view", "weighted_view"),
+    "featurizer": ("word_featurizer", "length_featurizer", "meaning_featurizer"),
+    "encoder": ("pretrained_encoder", "object_encoder"),
+    "view": ("linear_view", "bayes_view", "tan", "mixture_view", "weighted_view", "vector_view"),
     "bayes": ("multinomial", "complement", "bernoulli"),
     "head": ("class_head",),
     "word_table": ("words", "private_words"),
@@ -56,6 +57,19 @@ PARTS = {
     ),
     "word_featurizer": Part("corpus.features.WordFeaturizer", {"vocabulary": "vocabulary"}),
     "length_featurizer": Part("corpus.lengths.LengthFeaturizer", {"html": "bool"}),
+    "meaning_featurizer": Part(
+        "corpus.meaning.MeaningFeaturizer",
+        {"encoder": "encoder", "reading_names": "str[]", "centre": "array", "html": "bool"},
+    ),
+    "pretrained_encoder": Part(
+        "encoders.pretrained.PretrainedEncoder",
+        {"source": "str", "revision": "str?", "checksum": "str", "recipe": "encoder_recipe"},
+    ),
+    "encoder_recipe": Part(
+        "encoders.recipe.Recipe",
+        {"weights": "str", "pooling": "str", "prefix": "str", "pools_prefix": "bool", "piece": "int"},
+    ),
+    "object_encoder": Part("encoders.foreign.ObjectEncoder", {"name": "str", "probes": "array"}),
     "vocabulary": Part(
         "text.vocabulary.Vocabulary",
         {"tokenizer": "tokenizer", "words": "word_table", "grams": "array", "pieces": "words", "used": "array"},
@@ -92,6 +106,7 @@ PARTS = {
         "learners.em.nigam.MixtureView", {"table": "weight_table", "components": "int", "length": "float"}
     ),
     "weighted_view": Part("learners.views.WeightedView", {"view": "view", "weight": "float", "kept": "array"}),
+    "vector_view": Part("learners.views.VectorView", {"weights": "array", "offset": "array"}),
     "class_head": Part(
         "models.head.ClassHead",
         {"labels": "list", "label_type": "str", "calibration": "calibration", "prior": "array?", "doubts": "array?"},

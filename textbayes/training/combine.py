@@ -16,7 +16,7 @@ from textbayes.corpus.targets import Classes
 from textbayes.learners.calibration import Calibration, calibrated, log_proportions
 from textbayes.learners.em.self_check import correction, importance, weigh
 from textbayes.learners.examples import Examples
-from textbayes.learners.views import Linear, fold
+from textbayes.learners.views import Linear, VectorView, fold
 from textbayes.messages import progress
 from textbayes.training.plan import BlockView, Expert, Fit, Plan
 
@@ -120,6 +120,8 @@ def _weighted_views(fits: Sequence[Fit], weights: np.ndarray, negligible: float)
 
 
 def _can_fold(first: BlockView, second: BlockView) -> bool:
+    if isinstance(first.view, VectorView) and isinstance(second.view, VectorView):
+        return first.block == second.block
     if not (isinstance(first.view, Linear) and isinstance(second.view, Linear)):
         return False
     if first.block != second.block or first.columns is not second.columns:
@@ -129,6 +131,8 @@ def _can_fold(first: BlockView, second: BlockView) -> bool:
 
 
 def _folded(group: list[BlockView], negligible: float) -> BlockView:
+    if heads := [each.view for each in group if isinstance(each.view, VectorView)]:
+        return group[0]._replace(view=VectorView.sum(heads, [each.weight for each in group]), weight=1.0)
     views = [each.view for each in group if isinstance(each.view, Linear)]
     weights = np.array([each.weight for each in group])
     return group[0]._replace(view=fold(views, weights, negligible), weight=1.0)

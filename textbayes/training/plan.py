@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum
-from typing import Any, NamedTuple
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from textbayes.corpus.corpus import Corpus, Features, FitFeaturizer
-from textbayes.corpus.features import WORDS, WordRules
+from textbayes.corpus.corpus import Corpus, Features, FitDense, FitFeaturizer
+from textbayes.corpus.features import MEANING, WORDS, WordRules
 from textbayes.corpus.targets import Classes
 from textbayes.errors import TextBayesError, choose
 from textbayes.learners.calibration import Calibration, class_prior
@@ -16,6 +17,9 @@ from textbayes.learners.em.settings import DEFAULTS, EMSettings
 from textbayes.learners.views import View
 from textbayes.models.options import Options, is_auto
 from textbayes.text.seeds import seed_lists
+
+if TYPE_CHECKING:
+    from textbayes.encoders.encoder import Encoder
 
 
 class BlockView(NamedTuple):
@@ -107,6 +111,7 @@ class Plan:
     """Whether `em` applies even if every document has a label."""
     seeds: dict[Any, list[str]]
     em_settings: EMSettings = DEFAULTS
+    encoder: "Encoder | None" = None
 
     @staticmethod
     def of(options: Options, method: Method) -> "Plan":
@@ -114,15 +119,18 @@ class Plan:
         is_tuned = is_auto(options.alpha) or is_auto(options.ngrams)
         textbook = counts_are_fixed and not is_tuned and not options.calibrate
         seeds = seed_lists(options.seeds)
+        em = _kind_of_em(options, method, textbook)
+        encoder, dense = encoder_block(options)
         return Plan(
             options,
             method,
-            features=Features(_word_rules(options, method, textbook), method.featurizers),
+            features=Features(_word_rules(options, method, textbook), method.featurizers, dense),
             textbook=textbook,
             holds_out=not textbook,
-            em=_kind_of_em(options, method, textbook),
+            em=em,
             em_asked_for=bool(seeds) or not is_auto(options.em),
             seeds=seeds,
+            encoder=encoder,
         )
 
     def log_prior(self, classes: np.ndarray, sizes: np.ndarray) -> np.ndarray:
@@ -133,6 +141,17 @@ class Plan:
         """Bayes' rule as it stands. As published, complement naive Bayes uses no class prior unless given one."""
         uses_prior = self.method.uses_prior or self.options.class_prior is not None
         return Calibration(log_prior if uses_prior else np.zeros(len(log_prior)))
+
+
+def encoder_block(options: Options) -> tuple["Encoder | None", tuple[tuple[str, FitDense], ...]]:
+    """The encoder that the `options` name, and its block for `Features.dense`. Without one, nothing is imported."""
+    if options.encoder is None:
+        return None, ()
+    from textbayes.corpus.meaning import MeaningFeaturizer
+    from textbayes.encoders.opening import open_encoder
+
+    encoder = open_encoder(options.encoder)
+    return encoder, ((MEANING, partial(MeaningFeaturizer.fit, encoder, bool(options.html))),)
 
 
 def _word_rules(options: Options, method: Method, textbook: bool) -> WordRules:

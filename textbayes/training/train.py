@@ -17,7 +17,7 @@ from textbayes.errors import TextBayesError
 from textbayes.labels import check_minus_one, encode_distinct, merge_labels, respelled
 from textbayes.learners.calibration import is_possible, softmax
 from textbayes.learners.doubt import USUAL_DOUBT, doubted, exposure
-from textbayes.learners.views import LinearView, View, WeightedView
+from textbayes.learners.views import LinearView, VectorView, View, WeightedView
 from textbayes.messages import listed, note
 from textbayes.models.classifier import Classifier, TrainingRecord
 from textbayes.models.evidence import Evidence
@@ -215,6 +215,8 @@ def _used_words(views: Sequence[BlockView], width: int) -> np.ndarray:
 
 def _over(view: BlockView, used: np.ndarray | None, corpus: Corpus[Classes]) -> View:
     """The view with its weight, as one of the `used` columns of its block, or of all of them."""
+    if isinstance(view.view, VectorView):
+        return VectorView.sum([view.view], [view.weight])
     kept = np.zeros(corpus.blocks[view.block].counts.width, bool)
     kept[slice(None) if view.columns is None else view.columns] = True
     if used is not None:

@@ -1,0 +1,87 @@
+"""What an encoder adds to a score, shared out among the words of the text."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from textbayes.corpus.features import MEANING
+from textbayes.models.classifier import Classifier, Scored
+from textbayes.models.reasons import Term
+from textbayes.text import strings
+from textbayes.text.markup import plain
+
+WHOLE_TEXT = "overall meaning"
+"""The term for an encoder that gives no vectors of tokens."""
+
+_WORD_OR_MARK = re.compile(r"\w+|\S")
+
+
+def word_terms(model: Classifier, scored: Scored, weights: np.ndarray) -> list[list[Term]]:
+    """Terms for each document that add up to its row of the encoder's block times its row of `weights`."""
+    spans, bounds = scored.tokens.spans, scored.tokens.bounds
+    assert spans is not None
+    totals = (weights * scored.blocks[MEANING].values).sum(axis=1).tolist()
+    return [
+        shared_terms(model, text, weights[row], totals[row], spans[bounds[row] : bounds[row + 1]])
+        for row, text in enumerate(strings.as_strings(scored.texts))
+    ]
+
+
+def shared_terms(model: Any, text: str, weights: np.ndarray, total: float, spans: np.ndarray) -> list[Term]:
+    """The terms of one text, whose words stand at these `spans`. They add up to `total`."""
+    shares = _shares(model, text, weights, total)
+    if shares is None:
+        return [Term(WHOLE_TEXT, total)] if total else []
+    offsets, amounts = shares
+    words = _words_at(as_read(model, text), offsets, spans)
+    return merged([], [Term(word.lower(), amount) for word, amount in zip(words, amounts.tolist(), strict=True)])
+
+
+def stretch_amounts(model: Classifier, scored: Scored, weights: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """The amounts of the stretches of one text between these byte `edges`. Every second stretch is a word."""
+    (text,) = strings.as_strings(scored.texts)
+    total = float(weights[0] @ scored.blocks[MEANING].values[0])
+    count = len(edges) - 1
+    if shares := _shares(model, text, weights[0], total):
+        offsets, amounts = shares
+        return np.bincount(np.searchsorted(edges, offsets, side="right") - 1, amounts, count)
+    is_word = np.arange(count) % 2 == 1 if count > 1 else np.ones(1)
+    return total * is_word / is_word.sum()
+
+
+def merged(terms: list[Term], more: list[Term]) -> list[Term]:
+    """One term for each different text."""
+    amounts: dict[str, float] = {}
+    for text, amount in terms + more:
+        amounts[text] = amounts.get(text, 0.0) + amount
+    return [Term(text, amount) for text, amount in amounts.items()]
+
+
+def as_read(model: Any, text: str) -> bytes:
+    """The bytes that the tokens' spans count."""
+    return (plain(text) if model.vocabulary.tokenizer.html else text).encode("utf-8", "surrogatepass")
+
+
+def _shares(model: Any, text: str, weights: np.ndarray, total: float) -> tuple[np.ndarray, np.ndarray] | None:
+    """The byte that each of the encoder's tokens stands on, and its amount. Rounding is spread evenly."""
+    shares = model.featurizers[MEANING].shares(text, weights)
+    if shares is None:
+        return None
+    data = np.frombuffer(as_read(model, text), np.uint8)
+    character_starts = np.flatnonzero(data & 0xC0 != 0x80)
+    return character_starts[shares.places], shares.amounts + (total - shares.amounts.sum()) / len(shares.amounts)
+
+
+def _words_at(data: bytes, offsets: np.ndarray, spans: np.ndarray) -> Iterator[str]:
+    """The word at each offset: that of its span, or else the stop word or mark that stands between two spans."""
+    following = np.searchsorted(spans[:, 0], offsets, side="right")
+    stops, starts = np.r_[0, spans[:, 1]], np.r_[spans[:, 0], len(data)]
+    for offset, after in zip(offsets.tolist(), following.tolist(), strict=True):
+        if offset < stops[after]:
+            yield data[starts[after - 1] : stops[after]].decode(errors="replace")
+            continue
+        place = len(data[stops[after] : offset].decode(errors="replace"))
+        gap = data[stops[after] : starts[after]].decode(errors="replace")
+        yield next((found[0] for found in _WORD_OR_MARK.finditer(gap) if found.end() > place), WHOLE_TEXT)
