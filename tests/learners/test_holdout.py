@@ -34,7 +34,7 @@ def test_folds_spread_each_class_evenly(groups):
 def test_a_family_leaves_each_class_with_all_its_weight(seed):
     holdout, weights = random_holdout(seed, False), np.random.default_rng(seed).random(200)
     expected = [
-        [weights[(holdout.families == holdout.families[row]) & (holdout.labels == c)].sum() for c in range(3)]
+        [weights[(holdout.fingerprints == holdout.fingerprints[row]) & (holdout.labels == c)].sum() for c in range(3)]
         for row in holdout.rows
     ]
-    assert holdout.family_weights(holdout.rows, weights).dense() == pytest.approx(np.array(expected))
+    assert holdout.copy_weights(holdout.rows, weights).dense() == pytest.approx(np.array(expected))

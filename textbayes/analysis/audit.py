@@ -30,8 +30,8 @@ if TYPE_CHECKING:
     from textbayes.datasets.records import Places
 
 KINDS = (
-    "duplicates", "conflicts", "wordless", "tiny_classes", "look_alike_labels", "several_labels", "leaks", "suspects",
-    "merged_labels", "overlap",
+    "duplicates", "near_copies", "conflicts", "wordless", "tiny_classes", "look_alike_labels", "several_labels",
+    "leaks", "suspects", "merged_labels", "overlap",
 )  # fmt: skip
 _FOLDS = 3
 _SUSPECT_COLUMNS = "position", "place", "label", "likely", "probability", "label_probability", "text"
@@ -41,9 +41,9 @@ _SUSPECT_COLUMNS = "position", "place", "label", "likely", "probability", "label
 class Audit(TableResult):
     """What `audit` found in labelled data.
 
-    `print` it for a summary. ``audit[kind]`` gives every case of a kind: "suspects", "duplicates", "conflicts",
-    "overlap", "leaks", "tiny_classes", "look_alike_labels", "several_labels", "merged_labels" or "wordless".
-    `to_frame` has a row for each suspect label, with the index of a pandas input.
+    `print` it for a summary. ``audit[kind]`` gives every case of a kind: "suspects", "duplicates", "near_copies",
+    "conflicts", "overlap", "leaks", "tiny_classes", "look_alike_labels", "several_labels", "merged_labels" or
+    "wordless". `to_frame` has a row for each suspect label, with the index of a pandas input.
 
     Attributes
     ----------
@@ -160,16 +160,16 @@ def merged_label_findings(counts: Mapping[str, int], names: Mapping[str, str]) -
 def _held_out_answers(corpus: Corpus, documents: Documents[Classes], options: Options) -> HeldOutAnswers:
     """From training's own held-out scores or, where those cover only a sample of the documents, from folds."""
     holdout = corpus.holdout
-    sizes = holdout.class_texts
+    sizes = holdout.class_families
     if np.count_nonzero(sizes) < 2 or sizes.max() < 2:
         return HeldOutAnswers(*np.zeros((4, 0), np.int64))
-    if len(holdout.rows) == sizes[sizes > 1].sum():
+    if len(holdout.rows) == len(holdout.testable):
         rows = np.flatnonzero(holdout.labels >= 0)
         labelled = corpus if len(rows) == len(holdout.labels) else corpus.take(rows)
         found = HeldOutAnswers.of(labelled, learn(labelled, plan_for(options)).combination.logits)
         return found._replace(rows=rows[found.rows])
 
-    rows = np.sort(holdout.distinct)
+    rows = np.sort(holdout.independent)
     numbered = documents.with_target(Classes(np.arange(holdout.n_classes), holdout.labels))
     testable = numbered.take(rows[sizes[holdout.labels[rows]] > 1])
     return _answers_in_folds(testable, options)

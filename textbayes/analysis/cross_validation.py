@@ -1,4 +1,4 @@
-"""Folds in which no copy of a test document, and none of its group, is trained on."""
+"""Folds in which no copy or near-copy of a test document, and none of its group, is trained on."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -7,6 +7,7 @@ import numpy as np
 
 from textbayes.analysis.evaluation import GivenProbabilities, Scorer
 from textbayes.corpus.documents import Documents
+from textbayes.corpus.near_copies import families_of
 from textbayes.corpus.targets import Numbers
 from textbayes.errors import TextBayesError, whole_number
 from textbayes.learners.holdout import Holdout
@@ -16,6 +17,7 @@ from textbayes.models.encoded import for_training_texts
 from textbayes.models.options import Options
 from textbayes.models.regressor import Regressor
 from textbayes.text.tokens import fingerprints
+from textbayes.text.wording import Wording
 
 FoldModel = Callable[[Documents, Documents], tuple[Classifier | Regressor | GivenProbabilities, Documents]]
 """Learns from the first documents. It returns the model, and the second documents as that model must read them."""
@@ -37,7 +39,9 @@ def splits(documents: Documents, count: int) -> Iterator[tuple[Documents, Docume
     labels = documents.labels
     is_labelled = labels >= 0
     is_regression = isinstance(documents.target, Numbers)
-    holdout = Holdout.of(labels, len(documents.classes), fingerprints(documents.texts), documents.groups)
+    prints = fingerprints(documents.texts)
+    families = families_of(Wording.of(documents.texts), prints, labels)
+    holdout = Holdout(labels, len(documents.classes), prints, families, documents.groups)
     if count > holdout.most_folds:
         what = "different labelled texts" if documents.groups is None else "groups"
         raise TextBayesError(f"There must be at least 2 folds, and no more than the {holdout.most_folds:,} {what}.")

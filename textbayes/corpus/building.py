@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from textbayes.corpus.corpus import Corpus, Features, WordCounts, corpus_of, whole_corpus
+from textbayes.corpus.corpus import Corpus, Features, WordCounts, corpus_of, count_words, whole_corpus
 from textbayes.corpus.documents import Documents
 from textbayes.corpus.executors import Batches, LocalBatches, Merge
 from textbayes.corpus.features import TEXT, WORDS, NoFeatures, WordFeaturizer
@@ -95,7 +95,7 @@ def _sampled_corpus(batches: Batches, features: Features, naming: Naming) -> Cor
         return whole_corpus(sample, features)
 
     progress("Counting the sample")
-    own, counts, fingerprints = Vocabulary.learn(sample.texts, tokenizer, repeated=not rules.keeps_all)
+    (own, counts, fingerprints), families = count_words(sample, tokenizer, rules)
     vocabulary, (own_columns, surveyed) = Vocabulary.union([own, tally.vocabulary])
     counts = counts.renumber(own_columns, len(vocabulary))
 
@@ -115,7 +115,8 @@ def _sampled_corpus(batches: Batches, features: Features, naming: Naming) -> Cor
         documents = texts_with(counts, fingerprints)
         documents[surveyed] += outside
     totals = StreamedTotals(census, weights, vocabulary, scanned, classes, numbers)
-    return corpus_of(sample, features, WordCounts(vocabulary, counts, fingerprints, documents, census.total, totals))
+    counted = WordCounts(vocabulary, counts, fingerprints, families, documents, census.total, totals)
+    return corpus_of(sample, features, counted)
 
 
 def _counted_corpus(survey: CountSurvey, batches: Batches, naming: Naming) -> Corpus[Classes]:

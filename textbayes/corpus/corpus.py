@@ -9,14 +9,16 @@ import numpy as np
 from textbayes.compiled import in_threads
 from textbayes.corpus.documents import OVERHEAD_BYTES, Documents, Target
 from textbayes.corpus.features import WORDS, Featurizer, NoFeatures, WordFeaturizer, WordRules, vocabulary_of
+from textbayes.corpus.near_copies import families_of
 from textbayes.corpus.privacy import shuffled_last, with_private_words
 from textbayes.learners.examples import Examples, Totals, row_hashes, texts_with
 from textbayes.learners.holdout import Holdout
 from textbayes.messages import progress
 from textbayes.sparse import Rows
 from textbayes.text import strings
-from textbayes.text.tokens import has_words, wordless_fingerprints
-from textbayes.text.vocabulary import Vocabulary
+from textbayes.text.tokens import Tokenizer, Tokens, has_words, wordless_fingerprints
+from textbayes.text.vocabulary import Counted, Vocabulary
+from textbayes.text.wording import Wording
 
 FitFeaturizer = Callable[[Documents], Featurizer]
 """Fits a featurizer to the training documents, or to the sample of a large corpus."""
@@ -98,19 +100,35 @@ def whole_corpus(documents: Documents[Target], features: Features, *, every_row:
     text_bytes = documents.sizes - OVERHEAD_BYTES
     filled = np.count_nonzero(text_bytes | (documents.labels >= 0))
     tokenizer = rules.tokenizer_for(text_bytes.sum() / max(filled, 1))
-    vocabulary, counts, fingerprints = Vocabulary.learn(documents.texts, tokenizer, repeated=not rules.keeps_all)
+    (vocabulary, counts, fingerprints), families = count_words(documents, tokenizer, rules)
 
     informative = (documents.labels >= 0) | has_words(fingerprints)
     if not every_row and not informative.all():
         rows = np.flatnonzero(informative)
-        documents, counts, fingerprints = documents.take(rows), counts.take(rows), fingerprints[rows]
+        documents, counts = documents.take(rows), counts.take(rows)
+        fingerprints, families = fingerprints[rows], families[rows]
     # Texts without a word, such as `#` and `?!`, are copies only if their punctuation is the same.
     wordless = np.flatnonzero(~has_words(fingerprints))
-    fingerprints[wordless] = wordless_fingerprints(row_hashes(counts.take(wordless)))
+    fingerprints[wordless] = families[wordless] = wordless_fingerprints(row_hashes(counts.take(wordless)))
 
     copies = np.arange(len(counts)) if rules.keeps_all else fingerprints
-    counted = WordCounts(vocabulary, counts, fingerprints, texts_with(counts, copies), len(np.unique(copies)))
-    return corpus_of(documents, features, counted)
+    frequencies, texts = texts_with(counts, copies), len(np.unique(copies))
+    return corpus_of(documents, features, WordCounts(vocabulary, counts, fingerprints, families, frequencies, texts))
+
+
+def count_words(documents: Documents, tokenizer: Tokenizer, rules: WordRules) -> tuple[Counted, np.ndarray]:
+    """Count every feature of the documents, and find their families. The textbook model holds nothing out."""
+    if rules.keeps_all:
+        counted = Vocabulary.learn(documents.texts, tokenizer)
+        return counted, counted.fingerprints
+
+    def scan(chunk: strings.Texts) -> tuple[Tokens, Wording]:
+        cut = tokenizer.cut(chunk)
+        return tokenizer.tokens(cut), Wording.of_cut(cut)
+
+    tokens, wordings = map(list, zip(*in_threads(scan, strings.chunks(documents.texts)), strict=True))
+    counted = Vocabulary.of_tokens(tokens, tokenizer, repeated=True)
+    return counted, families_of(Wording.concat(wordings), counted.fingerprints, documents.labels)
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,6 +138,7 @@ class WordCounts:
     vocabulary: Vocabulary
     counts: Rows
     fingerprints: np.ndarray
+    families: np.ndarray
     frequencies: np.ndarray
     texts: float
     totals: Totals | None = None
@@ -128,7 +147,9 @@ class WordCounts:
 def corpus_of(documents: Documents[Target], features: Features, counted: WordCounts) -> Corpus[Target]:
     """Prune the words, and add the other blocks."""
     rules, vocabulary = features.words, counted.vocabulary
-    holdout = Holdout.of(documents.labels, len(documents.classes), counted.fingerprints, documents.groups)
+    holdout = Holdout(
+        documents.labels, len(documents.classes), counted.fingerprints, counted.families, documents.groups
+    )
     if vocabulary.tokenizer.punctuation:
         holdout = replace(holdout, variants=_variants(counted.counts, counted.fingerprints))
     families = counted.frequencies if rules.keeps_all else texts_with(counted.counts, holdout.families)
@@ -139,6 +160,8 @@ def corpus_of(documents: Documents[Target], features: Features, counted: WordCou
     if not kept.any():
         raise NoFeatures(_why_none_is_kept(counted.frequencies, spare))
     stable = rules.stable(counted.frequencies, counted.texts, spare)
+    if counted.totals is None:
+        stable &= families > 1
     if rules.keeps_secrets:
         vocabulary = with_private_words(vocabulary, families)
 

@@ -1,46 +1,41 @@
-"""Training documents that differ only in a detail, such as a ticket number.
+"""Documents that differ only in a detail, such as a ticket number, a greeting or a signature.
 
 Held out one by one, they would vouch for each other, and flatter the estimate and the probabilities as copies do.
 """
 
-from dataclasses import replace
-
 import numpy as np
 
-from textbayes.corpus.corpus import Corpus
-from textbayes.learners.examples import texts_with
-from textbayes.sparse import bounds_of
-from textbayes.text.duplicates import originals_of_runs
-from textbayes.text.vocabulary import Vocabulary
+from textbayes.text.resemblance import family_heads
+from textbayes.text.wording import Wording
 
-_LARGEST_SHARE = 0.25
-"""A larger group, as a share of its class, is a form that the class is written on, and new documents will share it."""
-
-
-def with_near_copies(corpus: Corpus) -> Corpus:
-    """The corpus with near-copies in one family of its holdout, and its stable features judged by those families."""
-    words, holdout = corpus.words, corpus.holdout
-    texts, first = np.unique(holdout.fingerprints[holdout.distinct], return_index=True)
-    rows = holdout.distinct[first]
-    runs = words.counts.take(rows).select(_without_digits(corpus.vocabulary))  # In order of appearance.
-    hashes = np.random.default_rng(0).integers(1 << 63, size=runs.width, dtype=np.uint64)
-    found = originals_of_runs(hashes, runs.indices, np.zeros(len(runs.indices), np.uint8), runs.indptr)
-
-    labels, alone = holdout.labels[rows], np.arange(len(rows))
-    _, heads, family, sizes = np.unique_all(found * holdout.n_classes + labels)
-    found = np.where(sizes[family] <= _LARGEST_SHARE * np.bincount(labels)[labels], heads[family], alone)
-    if (found == alone).all():
-        return corpus
-    families, labelled = holdout.fingerprints.copy(), holdout.labels >= 0
-    families[labelled] = texts[found[np.searchsorted(texts, families[labelled])]]
-    stable = words.stable
-    if not words.is_sample:
-        stable = stable & (texts_with(words.counts, families) > np.where(corpus.vocabulary.lengths() == 1, 1, 2))
-    return corpus.with_words(replace(words, holdout=replace(holdout, families=families), stable=stable))
+_FORM_TEXTS = 12
+"""A family with this many labelled texts may be a form that documents are written on, and new ones will share it."""
+_FORM_OF_CLASS, _FORM_OF_ALL = 0.25, 0.01
+"""It is one if it holds this much of a class, and this much of all the labelled texts."""
+_AGREEMENT = 0.75
+"""It also is if no label has this share of it, since what differs between its texts then decides their class."""
 
 
-def _without_digits(vocabulary: Vocabulary) -> np.ndarray:
-    """The columns of the words that hold no digit. In a short text, one number would hide a resemblance."""
-    data, offsets = vocabulary.words.data, vocabulary.words.offsets
-    digits = np.diff(bounds_of((data >= ord("0")) & (data <= ord("9")))[offsets])
-    return np.flatnonzero(digits[vocabulary.used[: len(digits)]] == 0)
+def families_of(wording: Wording, fingerprints: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Return the `Holdout.families` of some documents: for each, the fingerprint of the head of its family."""
+    texts, first, text_of_row = np.unique(fingerprints, return_index=True, return_inverse=True)
+    heads = text_of_row[family_heads(wording)[first]]
+    alone = np.arange(len(texts))
+    if (heads == alone).all():
+        return fingerprints
+    heads = np.where(np.isin(heads, _forms(heads, labels[first])), alone, heads)
+    return texts[heads][text_of_row]
+
+
+def _forms(heads: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """The heads of the families that are forms, given each text's head and label."""
+    heads, labels = heads[labels >= 0], labels[labels >= 0]
+    if not len(labels):
+        return heads
+    class_sizes = np.bincount(labels)
+    cells, counts = np.unique(heads * len(class_sizes) + labels, return_counts=True)
+    families, classes = np.divmod(cells, len(class_sizes))
+    sizes = np.bincount(heads)[families]
+    fills_class = (counts > _FORM_OF_CLASS * class_sizes[classes]) & (counts > _FORM_OF_ALL * len(labels))
+    agrees = np.isin(families, families[counts >= _AGREEMENT * sizes])
+    return families[(sizes >= _FORM_TEXTS) & (fills_class | ~agrees)]

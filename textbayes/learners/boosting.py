@@ -81,16 +81,17 @@ def check_size(examples: int, classes: int) -> None:
 
 
 def counts_learner(examples: Examples, weighting: Weighting, bayes: Bayes) -> Learner:
-    """`bayes`, refitted with the same smoothing. A document's copies are left out with it."""
+    """`bayes`, refitted with the same smoothing. A document's unit is left out with it."""
     documents = examples.left_out(weighting, np.arange(len(examples.labels)))
     cell_index, removed = CellIndex(examples.counts, examples.labels, examples.n_classes), documents.removed
-    text = np.unique(examples.holdout.families, return_inverse=True)[1] * examples.n_classes
+    text = np.unique(examples.holdout.fingerprints, return_inverse=True)[1] * examples.n_classes
     groups, group = np.unique(text + examples.labels, return_inverse=True)
     places = np.searchsorted(groups, removed.spread(text) + removed.indices)
 
     def learn(weights: np.ndarray) -> tuple[WeightTable, np.ndarray]:
         member = replace(bayes, sums=cell_index.sums(documents.values, weights))
-        left_out = documents._replace(removed=removed.with_values(np.bincount(group, weights)[places]))
+        kin = documents.kin and documents.kin._replace(weights=weights[documents.kin.rows])
+        left_out = documents._replace(removed=removed.with_values(np.bincount(group, weights)[places]), kin=kin)
         return member.table, member.left_out(left_out)
 
     return learn
@@ -134,9 +135,9 @@ def _rounds(learn: Learner, examples: Examples, weights: np.ndarray) -> Iterator
 def _cross_validate(learn: Learner, examples: Examples, rounds: int) -> tuple[int, np.ndarray]:
     """How many rounds to keep, and their held-out scores. A fold is held out by giving it no weight.
 
-    Only distinct examples vote, and the gain over the first round must pass McNemar's test.
+    One example of each family votes, and the gain over the first round must pass McNemar's test.
     """
-    folds, voters = examples.holdout.folds(FOLDS), examples.holdout.distinct
+    folds, voters = examples.holdout.folds(FOLDS), examples.holdout.independent
     outside = [out for fold in range(FOLDS) if (out := folds == fold).any() and not out.all()]
     runs = [_rounds(learn, examples, examples.weights * ~out) for out in outside]
     priors = np.zeros((len(folds), examples.n_classes))

@@ -109,8 +109,8 @@ def held_out_loss(holdout: Holdout, scores: np.ndarray) -> float:
 
 
 def held_out_prior(holdout: Holdout) -> np.ndarray:
-    """The log prior among the different labelled texts, which is what calibration sees."""
-    return log_proportions(holdout.class_texts.astype(float))
+    """The log prior among the labelled families, which is what calibration sees."""
+    return log_proportions(holdout.class_families.astype(float))
 
 
 def blend(

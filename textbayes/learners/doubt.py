@@ -24,7 +24,7 @@ def exposure(holdout: Holdout, possible: np.ndarray, sizes: np.ndarray | None = 
     is exposed as far as those make up its rivals. `possible` marks the classes that the model can answer, and `sizes`
     are their sizes in the pool, if there is one.
     """
-    texts = holdout.class_texts
+    texts = holdout.class_families
     untested = possible & (texts < 2)
     sizes = possible * (texts + _EQUAL_LABELS if sizes is None else sizes)
     rivals = np.maximum(sizes.sum() - sizes, 1)

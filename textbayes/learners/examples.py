@@ -8,6 +8,7 @@ from typing import NamedTuple, Protocol, TypeVar
 import numpy as np
 
 from textbayes.learners.holdout import Holdout
+from textbayes.learners.kin import Kin
 from textbayes.learners.naive_bayes import LeftOut
 from textbayes.learners.sums import CellIndex, ClassSums, add_rows
 from textbayes.sparse import Rows
@@ -15,6 +16,7 @@ from textbayes.text.weighting import Weighting
 
 R = TypeVar("R")
 
+_FEW_WITH_KIN = 0.1
 _ODD = np.uint64(0xD6E8FEB86659FD93)
 
 
@@ -163,16 +165,50 @@ class Examples:
         return self.totals.reduce(function, merge) if self.totals else function(self)
 
     def left_out(self, weighting: Weighting, rows: np.ndarray) -> LeftOut:
-        """These labelled rows, ready for `Bayes.left_out`. A row's near-copies are taken out as if they were copies."""
+        """These labelled rows, ready for `Bayes.left_out` to score each without its unit."""
         counts = self.counts.take(rows)
-        removed = self.holdout.family_weights(rows, self.weights)
-        return LeftOut(weighting.apply(counts), self.queries(weighting, counts), removed)
+        query, removed = self.queries(weighting, counts), self.holdout.copy_weights(rows, self.weights)
+        sums = self.sample.sums(weighting) if self._has_kin_beyond_the_rows else None
+        return LeftOut(weighting.apply(counts), query, removed, self._kin(weighting, rows, query), sums)
 
     def queries(self, weighting: Weighting, counts: Rows) -> Rows:
-        """The values to score some held-out rows on: those of a model that lacks the features that are not stable."""
+        """The values to score some held-out rows on: those of a model that lacks the features of a single unit."""
         if weighting.scale is None:
-            return weighting.apply(counts.with_values(counts.values * self.stable.take(counts.indices)))
-        return replace(weighting, scale=weighting.scale * self.stable).apply(counts)
+            return weighting.apply(counts.with_values(counts.values * self._known.take(counts.indices)))
+        return replace(weighting, scale=weighting.scale * self._known).apply(counts)
+
+    def _kin(self, weighting: Weighting, rows: np.ndarray, query: Rows) -> Kin | None:
+        """Those of `rows` that have more than copies in their units, with the units' members."""
+        holdout = self.holdout
+        places = np.flatnonzero(holdout.has_kin[rows])
+        if not len(places):
+            return None
+        places = places[np.argsort(holdout.units[rows[places]], kind="stable")]
+        keys, units = np.unique(holdout.units[rows[places]], return_inverse=True)
+        members = np.flatnonzero(np.isin(holdout.units, keys) & (self.labels >= 0))
+        members = members[np.argsort(holdout.units[members], kind="stable")]
+        values, member_units = weighting.apply(self.counts.take(members)), np.searchsorted(keys, holdout.units[members])
+        labels, weights = self.labels[members].astype(np.int64), self.weights[members].astype(float)
+        return Kin(places, query.take(places), units, members, values, labels, weights, member_units)
+
+    @cached_property
+    def _known(self) -> np.ndarray:
+        """The features that a model would still have without any one unit."""
+        if self.holdout.groups is None and not self._has_kin_beyond_the_rows:
+            return self.stable
+        return self.stable & (texts_with(self.counts, self.holdout.units) > 1)
+
+    @cached_property
+    def _has_kin_beyond_the_rows(self) -> bool:
+        """Whether many of a sample's rows have kin among the other documents, which can't be taken out of the totals.
+
+        The sample holds a given relative of a row as often as it holds any document.
+        """
+        if not self.is_sample or not len(self.holdout.distinct):
+            return False
+        sampled = self.sample.sizes.sum() / self.sizes.sum()
+        within = self.holdout.has_kin[self.holdout.distinct].mean()
+        return bool(within * (1 - sampled) > _FEW_WITH_KIN * sampled)
 
     @cached_property
     def _cell_index(self) -> CellIndex:

@@ -52,15 +52,28 @@ class Holdout:
 
     @cached_property
     def unlabelled(self) -> np.ndarray:
-        """One row for each text that has no label on any of its copies, in order of fingerprint."""
-        free = ~np.isin(self.fingerprints, self.fingerprints[self.distinct])
-        return _Cells(self.fingerprints, np.where(free, 0, -1), 1, self.variants).first_rows
+        """One row for each family that has no label on any of its texts, in order of fingerprint."""
+        free = ~np.isin(self.families, self.families[self.distinct])
+        rows = _Cells(self.fingerprints, np.where(free, 0, -1), 1, self.variants).first_rows
+        return rows[np.sort(np.unique(self.families[rows], return_index=True)[1])]
+
+    @cached_property
+    def independent(self) -> np.ndarray:
+        """The first of the `distinct` rows for each family and each label that it has."""
+        cells = _Cells(self.families[self.distinct], self.labels[self.distinct], self.n_classes)
+        return self.distinct[np.sort(cells.first_rows)]
+
+    @cached_property
+    def testable(self) -> np.ndarray:
+        """The `independent` rows whose class has another of the `units` to learn from."""
+        labels = self.labels[self.independent]
+        cells = _Cells(self.units[self.independent], labels, self.n_classes)
+        return self.independent[np.bincount(labels[cells.first_rows], minlength=self.n_classes)[labels] > 1]
 
     @cached_property
     def rows(self) -> np.ndarray:
-        """The rows that get held-out scores: the `distinct` ones whose class has another text to learn from."""
-        testable = self.distinct[self.class_texts[self.labels[self.distinct]] > 1]
-        return testable[: max(MOST_HELD_OUT_SCORES // self.n_classes, 2000)]
+        """The rows that get held-out scores: the `testable` ones, as far as there is room."""
+        return self.testable[: max(MOST_HELD_OUT_SCORES // self.n_classes, 2000)]
 
     @property
     def truth(self) -> np.ndarray:
@@ -73,9 +86,32 @@ class Holdout:
         return np.bincount(self.labels[self.distinct], minlength=self.n_classes)
 
     @cached_property
+    def class_families(self) -> np.ndarray:
+        """The number of families in each class."""
+        return np.bincount(self.labels[self.independent], minlength=self.n_classes)
+
+    @cached_property
     def singleton_rate(self) -> float:
-        """The fraction of the `distinct` rows that are the only one of their class, and so can't be held out."""
-        return np.count_nonzero(self.class_texts == 1) / max(len(self.distinct), 1)
+        """The fraction of the `independent` rows that can't be held out, since their class would go with them."""
+        return (len(self.independent) - len(self.testable)) / max(len(self.independent), 1)
+
+    @cached_property
+    def units(self) -> np.ndarray:
+        """Numbers that the rows which are held out as one share: those of a group, or else of a family.
+
+        A family that is in several groups belongs to that of its first labelled text.
+        """
+        if self.groups is None:
+            return self.families
+        rows = np.r_[self.distinct, np.arange(len(self.labels))]
+        _, first, family = np.unique(self.families[rows], return_index=True, return_inverse=True)
+        return self._groups_or_families[rows[first]][family[len(self.distinct) :]]
+
+    @cached_property
+    def has_kin(self) -> np.ndarray:
+        """Whether each row's unit has labelled texts that are not all copies of each other."""
+        units, texts = np.unique(self.units[self.distinct[self._is_new_text]], return_counts=True)
+        return np.isin(self.units, units[texts > 1])
 
     def first_of_each_class(self, count: int) -> np.ndarray:
         """Up to `count` of the `distinct` rows of each class, which is a random choice of them."""
@@ -92,50 +128,58 @@ class Holdout:
         places[self.learned] = np.arange(len(self.learned))
         return places[rows]
 
-    def family_weights(self, rows: np.ndarray, weights: np.ndarray) -> Rows:
-        """These labelled rows by classes: the weight that leaves each class when the row's family is held out."""
-        cells = self._by_family
-        return cells.class_weights(weights).take(np.searchsorted(cells.keys, self.families[rows]))
+    def copy_weights(self, rows: np.ndarray, weights: np.ndarray) -> Rows:
+        """These labelled rows by classes: the weight that the row and its copies have in each class."""
+        cells = self._by_text
+        return cells.class_weights(weights).take(np.searchsorted(cells.keys, self.fingerprints[rows]))
 
     @property
     def most_folds(self) -> int:
-        """The number of labelled groups and families that can go to different folds."""
-        return len(np.unique(self._units[self.labels >= 0]))
+        """The number of labelled groups and families that can go to different `splits`."""
+        return len(np.unique(self._groups_or_families[self.labels >= 0]))
 
     def folds(self, count: int) -> np.ndarray:
-        """A fold below `count` for each row, with the classes spread evenly.
+        """A fold below `count` for each row, with the classes spread evenly and each of the `units` in one fold.
 
-        A group stays in one fold, as does a family that has no group. An unlabelled row goes with the labelled rows of
-        its group or family, and gets -1 if there are none.
+        An unlabelled row goes with the labelled rows of its unit, and gets -1 if there are none.
         """
-        units, first = np.unique(self._units[self.distinct], return_index=True)
-        if self.groups is None:
-            folds = np.empty(len(units), np.int64)
-            folds[np.argsort(self.labels[self.distinct[first]], kind="stable")] = np.arange(len(units)) % count
-        else:
-            units, folds = _balanced_folds(self._units, self.labels, self.n_classes, count)
-        if not len(units):
-            return np.full(len(self.labels), -1)
-        places = np.searchsorted(units, self._units).clip(max=len(units) - 1)
-        return np.where(units[places] == self._units, folds[places], -1)
+        return self._folds(self.units, count)
 
     def splits(self, count: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """For each of `count` folds, the rows to learn from and the labelled rows to test on.
 
-        A row of another group is not learned from either, if it is in the family of a tested row.
+        A group is tested whole. A row of another group is not learned from either, if it is in a tested row's family.
         """
-        folds = self.folds(count)
+        folds = self._folds(self._groups_or_families, count)
         for fold in range(count):
             inside = folds == fold
             related = inside if self.groups is None else np.isin(self.families, self.families[inside])
             yield np.flatnonzero(~related), np.flatnonzero(inside & (self.labels >= 0))
 
+    def _folds(self, keys: np.ndarray, count: int) -> np.ndarray:
+        """As `folds`, where the rows that share one of `keys` stay together."""
+        units, first = np.unique(keys[self.distinct], return_index=True)
+        if not len(units):
+            return np.full(len(self.labels), -1)
+        if self.groups is None:
+            folds = np.empty(len(units), np.int64)
+            folds[np.argsort(self.labels[self.distinct[first]], kind="stable")] = np.arange(len(units)) % count
+        else:
+            units, folds = _balanced_folds(keys, self.labels, self.n_classes, count)
+        places = np.searchsorted(units, keys).clip(max=len(units) - 1)
+        return np.where(units[places] == keys, folds[places], -1)
+
     @cached_property
-    def _units(self) -> np.ndarray:
-        """What must stay in one fold."""
+    def _groups_or_families(self) -> np.ndarray:
         if self.groups is None:
             return self.families
         return np.where(self.groups == NO_GROUP, self.families, self.groups)
+
+    @property
+    def _is_new_text(self) -> np.ndarray:
+        """Which of the `distinct` rows are not the one before under another label."""
+        prints = self.fingerprints[self.distinct]
+        return np.r_[True, prints[1:] != prints[:-1]][: len(prints)]
 
     @cached_property
     def _by_text(self) -> "_Cells":
@@ -146,12 +190,6 @@ class Holdout:
         if self.variants is None:
             return self._by_text
         return _Cells(self.fingerprints + self.variants, self.labels, self.n_classes)
-
-    @cached_property
-    def _by_family(self) -> "_Cells":
-        if self.families is self.fingerprints:
-            return self._by_text
-        return _Cells(self.families, self.labels, self.n_classes)
 
 
 class _Cells:

@@ -4,15 +4,16 @@ N_wc, N_w, N_c and D_c are as in `ClassSums`. Scores are log likelihoods; the cl
 """
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from textbayes.cached import Cached
 from textbayes.compiled import kernel, prefetch
 from textbayes.errors import TextBayesError
+from textbayes.learners.kin import BERNOULLI, COMPLEMENT, MULTINOMIAL, Kin
 from textbayes.learners.sums import ClassSums
 from textbayes.learners.weights import WeightTable
 from textbayes.sparse import Rows
@@ -22,7 +23,7 @@ SMALLEST_ALPHA = 1e-10
 
 
 class LeftOut(NamedTuple):
-    """Documents to score as if the model had never seen them or their copies."""
+    """Documents to score as if the model had never seen them, their copies or their kin."""
 
     values: Rows
     """The feature values that each document added to the sums, before its weight."""
@@ -30,6 +31,10 @@ class LeftOut(NamedTuple):
     """The same entries, with the values to score: 0 for a feature that would be unknown without the document."""
     removed: Rows
     """Documents by classes: the weight that the document and its copies have in each class."""
+    kin: Kin | None = None
+    """The documents that take near-copies or a group out with them."""
+    sums: ClassSums | None = None
+    """The sums to take them out of, if these are not the model's own."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,9 +49,21 @@ class Bayes(Cached, ABC):
     def table(self) -> WeightTable:
         """The weights that score a document."""
 
-    @abstractmethod
     def left_out(self, documents: LeftOut) -> np.ndarray:
-        """Return the scores, documents by classes, that refitting without each document would give it."""
+        """Return the scores, documents by classes, that refitting without each document's unit would give it."""
+        model = self if documents.sums is None else replace(self, sums=documents.sums)
+        scores = model._without_copies(documents)
+        if documents.kin is not None:
+            scores[documents.kin.places] = model._without_kin(documents.kin)
+        return scores
+
+    @abstractmethod
+    def _without_copies(self, documents: LeftOut) -> np.ndarray:
+        """Each document's scores, once it and its copies have left the sums."""
+
+    @abstractmethod
+    def _without_kin(self, kin: Kin) -> np.ndarray:
+        """Each document's scores, once all the members of its unit have left the sums."""
 
     def validate(self) -> None:
         require_array(self.alpha, np.float64, (None,))
@@ -82,8 +99,8 @@ class Multinomial(Bayes):
         base = np.log(self._alpha_scales / self._totals)
         return WeightTable(cells.with_values(np.log1p(ratios, out=ratios)), base, np.zeros(cells.width))
 
-    def left_out(self, documents: LeftOut) -> np.ndarray:
-        values, query, removed = documents
+    def _without_copies(self, documents: LeftOut) -> np.ndarray:
+        values, query, removed = documents[:3]
         rows = removed.spread(np.arange(len(removed)))
         classes = removed.indices
         own = _in_own_classes(documents, self.sums, self._alphas, self._alpha_scales, False)
@@ -92,6 +109,12 @@ class Multinomial(Bayes):
         scores = self.table.scores(query)
         scores[rows, classes] = own + query.row_sums()[rows] * np.log(self._alpha_scales[classes] / totals)
         return scores
+
+    def _without_kin(self, kin: Kin) -> np.ndarray:
+        lost = kin.removed(len(self._totals), kin.values.row_sums())
+        totals = np.maximum(self._totals - lost, self._alpha_scales * self._alphas.sum())
+        change = kin.word_terms(MULTINOMIAL, self.sums, self._alphas, self._alpha_scales)
+        return self.table.scores(kin.query) + change + kin.query.row_sums()[:, None] * np.log(self._totals / totals)
 
     @cached_property
     def _alpha_scales(self) -> np.ndarray:
@@ -117,8 +140,8 @@ class Complement(Bayes):
         weights = cells.with_values(np.log1p(cells.values / others))
         return WeightTable(weights, np.log(self._totals), np.zeros(cells.width))
 
-    def left_out(self, documents: LeftOut) -> np.ndarray:
-        values, query, removed = documents
+    def _without_copies(self, documents: LeftOut) -> np.ndarray:
+        values, query, removed = documents[:3]
         cells, by_feature, alphas = self.sums.cells, self.sums.by_feature, self._alphas
         own, all_removed = removed.dense(), removed.row_sums()
         scores = np.zeros((len(values), removed.width))
@@ -130,6 +153,12 @@ class Complement(Bayes):
         )  # fmt: skip
         lost = (all_removed[:, None] - own) * values.row_sums()[:, None]
         return scores + query.row_sums()[:, None] * np.log(np.maximum(self._totals - lost, alphas.sum()))
+
+    def _without_kin(self, kin: Kin) -> np.ndarray:
+        lost = kin.removed(len(self._totals), kin.values.row_sums())
+        totals = np.maximum(self._totals - (lost.sum(axis=1, keepdims=True) - lost), self._alphas.sum())
+        terms = kin.word_terms(COMPLEMENT, self.sums, self._alphas, np.ones(len(self._totals)))
+        return terms + kin.query.row_sums()[:, None] * np.log(totals)
 
     @cached_property
     def _totals(self) -> np.ndarray:
@@ -152,24 +181,36 @@ class Bernoulli(Bayes):
         gains = np.log1p(cells.values / alpha) - absent
         return WeightTable(cells.with_values(gains), np.log(alpha / (sizes + alpha)), offset)
 
-    def left_out(self, documents: LeftOut) -> np.ndarray:
-        _, query, removed = documents
-        cells, alpha = self.sums.cells, self.alpha[0]
+    def _without_copies(self, documents: LeftOut) -> np.ndarray:
+        query, removed = documents.query, documents.removed
         scores = self.table.scores(query)
-        own = _in_own_classes(documents, self.sums, self._alphas, np.ones(cells.width), True)
-        by_class = cells.csr().tocsc()
+        own = _in_own_classes(documents, self.sums, self._alphas, np.ones(removed.width), True)
         for c in np.unique(removed.indices):
-            # A smaller class changes the chance that each word is absent. Equal counts are worked out together.
             mine = np.flatnonzero(removed.indices == c)
-            seen = by_class.data[by_class.indptr[c] : by_class.indptr[c + 1]]
-            counts, times = np.unique(np.r_[0, seen], return_counts=True)
-            times[0] += len(cells) - len(seen) - 1
-            sizes_without = np.maximum(self.sums.sizes[c] - removed.values[mine], 0)
-            sizes, which = np.unique(sizes_without, return_inverse=True)
-            absent = [times @ np.log((np.maximum(size - counts, 0) + alpha) / (size + 2 * alpha)) for size in sizes]
-            own[mine] += np.array(absent)[which]
+            own[mine] += self._all_absent(c, np.maximum(self.sums.sizes[c] - removed.values[mine], 0))
         scores[removed.spread(np.arange(len(removed))), removed.indices] = own
         return scores
+
+    def _without_kin(self, kin: Kin) -> np.ndarray:
+        n_classes, alpha = len(self.sums.sizes), self.alpha[0]
+        sizes = np.maximum(self.sums.sizes - kin.removed(n_classes), 0)
+        absent = np.column_stack([self._all_absent(c, sizes[:, c]) for c in range(n_classes)])
+        terms = kin.word_terms(BERNOULLI, self.sums, self._alphas, np.ones(n_classes))
+        return absent + terms + kin.query.row_sums()[:, None] * np.log(alpha / (sizes + alpha))
+
+    def _all_absent(self, c: int, sizes: np.ndarray) -> np.ndarray:
+        """The log chance that every word is absent, if class c kept its counts but had each of these `sizes`."""
+        by_class, alpha = self._by_class, self.alpha[0]
+        seen = by_class.data[by_class.indptr[c] : by_class.indptr[c + 1]]
+        counts, times = np.unique(np.r_[0, seen], return_counts=True)  # Equal counts are worked out together.
+        times[0] += len(self.sums.cells) - len(seen) - 1
+        sizes, which = np.unique(sizes, return_inverse=True)
+        absent = [times @ np.log((np.maximum(size - counts, 0) + alpha) / (size + 2 * alpha)) for size in sizes]
+        return np.array(absent)[which]
+
+    @cached_property
+    def _by_class(self) -> Any:
+        return self.sums.cells.csr().tocsc()
 
 
 VARIANTS: dict[str, type[Bayes]] = {"multinomial": Multinomial, "complement": Complement, "bernoulli": Bernoulli}
@@ -179,7 +220,7 @@ def _in_own_classes(
     documents: LeftOut, sums: ClassSums, alphas: np.ndarray, alpha_scales: np.ndarray, bernoulli: bool
 ) -> np.ndarray:
     """For each entry of `removed`, the part of that class's score that comes from the document's own words."""
-    values, query, removed = documents
+    values, query, removed = documents[:3]
     cells = sums.cells
     own = np.empty(len(removed.values))
     values.in_blocks(

@@ -21,11 +21,7 @@ def originals(tokens: Tokens) -> np.ndarray:
     A copy resembles its original directly, so a chain of small edits does not join documents that differ. A document
     without words is no copy.
     """
-    return originals_of_runs(tokens.words.hashes(), tokens.ids, tokens.kinds, tokens.bounds)
-
-
-def originals_of_runs(words: np.ndarray, ids: np.ndarray, kinds: np.ndarray, bounds: np.ndarray) -> np.ndarray:
-    """Find the `originals` among any runs of `ids`, laid out as in `Tokens`. `words` holds a hash for each id."""
+    words, ids, kinds, bounds = tokens.words.hashes(), tokens.ids, tokens.kinds, tokens.bounds
     count = len(bounds) - 1
     multipliers = np.random.default_rng(0).integers(1 << 32, size=_HASHES, dtype=np.uint32) | np.uint32(1)
     signatures = np.full((count, _HASHES), 0xFFFFFFFF, np.uint32)

@@ -34,11 +34,13 @@ class Cut(NamedTuple):
     bounds: np.ndarray
     origins: np.ndarray
     """If asked for: for each place in `folded`, the place in the input that it came from."""
+    offsets: np.ndarray
+    """Where each document starts in the input, and where the last one ends."""
 
 
 def cut(data: np.ndarray, offsets: np.ndarray, punctuation: bool = False, origins: bool = False) -> Cut:
     """Cut the documents `data[offsets[d]:offsets[d + 1]]`. Bytes that aren't UTF-8 separate tokens."""
-    return Cut(*_cut(data, offsets, _table(), _ascii(punctuation), punctuation, origins))
+    return Cut._make((*_cut(data, offsets, _table(), _ascii(punctuation), punctuation, origins), offsets))
 
 
 @functools.cache

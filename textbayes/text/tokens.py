@@ -13,7 +13,7 @@ from textbayes.errors import TextBayesError
 from textbayes.sparse import bounds_of
 from textbayes.text import strings
 from textbayes.text.markup import without_markup
-from textbayes.text.scanner import GLUED, PUNCTUATION, cut
+from textbayes.text.scanner import GLUED, PUNCTUATION, Cut, cut
 from textbayes.text.stemming import FORMAT_1_STEMMERS, check_language, stemmer
 from textbayes.text.stop_words import stop_list
 from textbayes.text.strings import Texts
@@ -88,15 +88,22 @@ class Tokenizer(Cached):
 
     def scan(self, chunk: Texts, spans: bool = False) -> Tokens:
         """Cut one chunk of texts into tokens, on this thread."""
+        return self.tokens(self.cut(chunk, spans), spans)
+
+    def cut(self, chunk: Texts, spans: bool = False) -> Cut:
+        """Do the first half of `scan`: find where the tokens are."""
         data, offsets = strings.utf8(chunk)
         if self.html:
             data, offsets = without_markup(chunk, data, offsets)
-        found = cut(data, offsets, self.punctuation, spans)
+        return cut(data, offsets, self.punctuation, spans)
+
+    def tokens(self, found: Cut, spans: bool = False) -> Tokens:
+        """Do the second half of `scan`: number the words, drop the stop words and stem the rest."""
         words, ids = Words.distinct(found.folded, found.starts, found.ends)
         tokens = Tokens(words, ids, found.kinds, found.bounds)
         if spans:
-            starts = np.repeat(offsets[:-1], np.diff(found.bounds))[:, None]
-            stops = np.repeat(offsets[1:], np.diff(found.bounds))[:, None]
+            starts = np.repeat(found.offsets[:-1], np.diff(found.bounds))[:, None]
+            stops = np.repeat(found.offsets[1:], np.diff(found.bounds))[:, None]
             origins = found.origins[np.column_stack([found.starts, found.ends])]
             tokens.spans = np.minimum(origins, stops) - starts
         if self.stop_words:

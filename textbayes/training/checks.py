@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from textbayes.datasets.records import Places
 
 _MANY = 0.05  # Copies or wordless texts are serious from this share of the documents.
+_MANY_NEAR = 0.25  # Short texts on one subject often come close by chance.
 _TINY, _ORDINARY = 5, 20  # Texts in a class. Where most classes are tiny, the user knows it.
 _LEAK_PRECISION, _LEAK_COVERAGE, _SERIOUS_COVERAGE, _SCREENED = 0.98, 0.7, 0.95, 12
 _LEAST_ODDS = 2
@@ -62,6 +63,7 @@ class Checks:
     def findings(self, answers: HeldOutAnswers) -> list[Finding]:
         checks = (
             self.duplicates,
+            self.near_copies,
             self.conflicts,
             self.wordless,
             self.tiny_classes,
@@ -87,6 +89,18 @@ class Checks:
             f"{self.where(groups[0])}. Copies are held out together, so they don't flatter an estimate."
         )
         return Finding("duplicates", extra >= _MANY * len(self._labelled), message, groups)
+
+    def near_copies(self) -> Finding | None:
+        prints = self.corpus.holdout.fingerprints
+        families = [rows for rows in self._families.values() if len(set(prints[rows].tolist())) > 1]
+        if not families:
+            return None
+        extra = len(np.unique(prints[np.concatenate(families)])) - len(families)
+        message = (
+            f"Near-copies: {extra:,} of {len(self._labelled):,} documents repeat another but for a detail, such as a "
+            f"number or a greeting, as in {self.where(families[0])}. They are held out together, as copies are."
+        )
+        return Finding("near_copies", extra >= _MANY_NEAR * len(self._labelled), message, families)
 
     def conflicts(self) -> Finding | None:
         labels, distinct = self.corpus.holdout.labels, self.corpus.holdout.fingerprints[self.corpus.holdout.distinct]
@@ -190,7 +204,7 @@ class Checks:
             label = corpus.holdout.labels[row]
             item = {"label": self._labels[label], "likely": self._labels[likely]}
             item |= {"probability": probability, "label_probability": of_label}
-            rows = self._copies.get(int(corpus.holdout.fingerprints[row]), [row]) if self._has_words[row] else []
+            rows = self._families.get(int(corpus.holdout.families[row]), [row]) if self._has_words[row] else []
             items += [{"position": copy} | item for copy in rows if corpus.holdout.labels[copy] == label]
         if not items:
             return None
@@ -264,11 +278,18 @@ class Checks:
 
     @cached_property
     def _copies(self) -> dict[int, list[int]]:
-        """The rows of each fingerprint that occurs more than once, in order of first appearance."""
-        prints, rows = self.corpus.holdout.fingerprints, self._labelled[self._has_words[self._labelled]]
-        ordered = np.sort(prints[rows])
-        rows = rows[np.isin(prints[rows], ordered[1:][ordered[1:] == ordered[:-1]])]
+        return self._sharing(self.corpus.holdout.fingerprints)
+
+    @cached_property
+    def _families(self) -> dict[int, list[int]]:
+        return self._sharing(self.corpus.holdout.families)
+
+    def _sharing(self, keys: np.ndarray) -> dict[int, list[int]]:
+        """The rows of each key that occurs more than once, in order of first appearance."""
+        rows = self._labelled[self._has_words[self._labelled]]
+        ordered = np.sort(keys[rows])
+        rows = rows[np.isin(keys[rows], ordered[1:][ordered[1:] == ordered[:-1]])]
         groups: dict[int, list[int]] = {}
-        for row, text in zip(rows.tolist(), prints[rows].tolist(), strict=True):
-            groups.setdefault(text, []).append(row)
+        for row, key in zip(rows.tolist(), keys[rows].tolist(), strict=True):
+            groups.setdefault(key, []).append(row)
         return groups

@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 
 from textbayes.corpus.corpus import Corpus
-from textbayes.corpus.near_copies import with_near_copies
 from textbayes.corpus.targets import Classes
 from textbayes.learners.calibration import Calibration, calibrated, log_proportions
 from textbayes.learners.em.self_check import correction, importance, weigh
@@ -45,8 +44,6 @@ class Combination:
 
 def consult(experts: Sequence[Expert], corpus: Corpus[Classes], plan: Plan) -> Combination:
     """Fit the experts, and blend them."""
-    if plan.method.near_copies and experts is plan.method.experts:
-        corpus = with_near_copies(corpus)
     fits = [fit for expert in experts for fit in expert(corpus, plan)]
     return blend_fits(fits, corpus.words, corpus.classes, plan)
 

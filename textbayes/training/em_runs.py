@@ -67,7 +67,7 @@ class EMProblem:
 
     @cached_property
     def rows(self) -> np.ndarray:
-        """One row for each text: the labelled ones, then the rest, in an order that is random but not the input's."""
+        """The labelled texts, then one row of each other family, in an order that is random but not the input's."""
         holdout = self.corpus.holdout
         unlabelled = holdout.unlabelled
         if self.seeds is not None:
@@ -136,7 +136,7 @@ class EMProblem:
         holdout, settings = self.corpus.holdout, self.settings
         rows, n_runs = self.rows[: len(subject)], len(settings.searches)
         tested = holdout.places_among_learned(holdout.rows)
-        is_hidden = np.isin(holdout.fingerprints[rows], holdout.fingerprints[holdout.rows])
+        is_hidden = np.isin(holdout.units[rows], holdout.units[holdout.rows]) & (holdout.labels[rows] >= 0)
         hidden_in = np.where(is_hidden, holdout.folds(n_runs)[rows], np.where(holdout.labels[rows] < 0, -1, -2))
 
         resumed = earlier and self._resumed(earlier, rows, hidden_in)
@@ -182,13 +182,13 @@ class EMProblem:
         before = np.where(was_searched, earlier.hidden_in[places], -1)
         if ((hidden_in >= 0) & (before == -2)).any():
             return None
-        # A new label goes with any earlier one of its family.
+        # A new label goes with any earlier one of its unit.
         kept = (hidden_in >= 0) & (before >= 0)
-        families = holdout.families[rows]
-        of_family = dict(zip(families[kept].tolist(), before[kept].tolist(), strict=True))
+        units = holdout.units[rows]
+        of_unit = dict(zip(units[kept].tolist(), before[kept].tolist(), strict=True))
         tested = np.flatnonzero(hidden_in >= 0)
         hidden_in = hidden_in.copy()
-        hidden_in[tested] = list(map(of_family.get, families[tested].tolist(), hidden_in[tested].tolist()))
+        hidden_in[tested] = list(map(of_unit.get, units[tested].tolist(), hidden_in[tested].tolist()))
         return earlier.responsibilities[:, :, places] * was_searched[:, None], hidden_in
 
     def _search(self, responsibilities: np.ndarray, held_out: np.ndarray, hidden_in: np.ndarray) -> Search:
@@ -207,6 +207,10 @@ class EMProblem:
             anchor += self.settings.seed_anchor * seeds.rows.dense().T
             hinted = hints(self.seeds.mentions[rows])
         weights = np.minimum(words.weights[rows] / words.unit, _MOST_WEIGHT)
+        if hidden is not None:
+            # Without their labels, near-copies would vote for each other, so one stands for them all.
+            holdout = words.holdout
+            weights[hidden & ~np.isin(holdout.fingerprints[rows], holdout.fingerprints[holdout.independent])] = 0
         return Guide(labels, weights, wording.scores(anchor), hinted), anchor
 
     def _with_the_rest(self, models: list[LinearModel]) -> list[Pool]:

@@ -85,7 +85,7 @@ def _em_fits(problem: EMProblem, search: Search, models: list[LinearModel]) -> l
 def _labels_alone(corpus: Corpus[Classes], plan: Plan) -> Combination | None:
     """The method's own model, on the words of the labelled documents. None if those make none that can be tested."""
     words, holdout = corpus.words, corpus.holdout
-    texts = texts_with(words.counts.take(holdout.learned), holdout.fingerprints[holdout.learned])
+    texts = texts_with(words.counts.take(holdout.learned), holdout.families[holdout.learned])
     if len(np.unique(holdout.truth)) < 2 or not words.sizes.all() or not texts.any():
         return None
     columns = np.flatnonzero(texts)

@@ -7,7 +7,7 @@ from textbayes.training.supervised import bayes_ensemble, boosted_bayes, margin_
 from textbayes.training.tan import tree_augmented_bayes
 
 METHODS = {
-    "auto": Method((bayes_ensemble, margin_experts), reads_pieces=True, near_copies=True, allows_published_em=True),
+    "auto": Method((bayes_ensemble, margin_experts), reads_pieces=True, allows_published_em=True),
     "multinomial": Method((tuned_bayes,), bayes="multinomial", allows_published_em=True),
     "complement": Method((tuned_bayes,), bayes="complement", uses_prior=False),
     "bernoulli": Method((tuned_bayes,), bayes="bernoulli", only_presence=True),

@@ -82,8 +82,6 @@ class Method:
     forest: bool = False
     weighs_documents: bool = False
     """Whether it gives a weight for every document, so that documents in memory are never sampled."""
-    near_copies: bool = False
-    """Whether near-copies are held out together."""
     allows_published_em: bool = False
 
 

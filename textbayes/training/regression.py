@@ -145,6 +145,6 @@ def _held_out(corpus: Corpus[Numbers], rules: WordRules, penalty: float) -> _Hel
         return np.array([errors, line.widths(counts, lengths), line.trust(counts), test.documents.weights])
 
     units = corpus.holdout.most_folds
-    folds = min(FOLDS, units, -(-ENOUGH_HELD_OUT * FOLDS // len(corpus.holdout.distinct)))
+    folds = min(FOLDS, units, -(-ENOUGH_HELD_OUT * FOLDS // len(corpus.holdout.independent)))
     splits = [split for split in islice(corpus.holdout.splits(FOLDS), folds) if len(split[0])]
     return _HeldOut(*np.hstack([np.empty((4, 0)), *in_threads(of_fold, splits)]))

@@ -82,7 +82,7 @@ def margin_experts(corpus: Corpus[Classes], plan: Plan) -> list[Fit]:
         holdout.labels[rows],
         holdout.learned_weights(words.weights) / words.unit,
         holdout.n_classes,
-        holdout.folds(fold_count(holdout.class_texts))[rows],
+        holdout.folds(fold_count(holdout.class_families))[rows],
         holdout.places_among_learned(holdout.rows),
     )
     everything = fit_margin(values, *problem, queries=queries, ratios=_RATIOS)

@@ -8,6 +8,7 @@ import numpy as np
 
 from textbayes.corpus.documents import Documents
 from textbayes.corpus.features import WORDS, WordFeaturizer
+from textbayes.corpus.near_copies import families_of
 from textbayes.corpus.privacy import joined_privately, shuffled_last, with_private_words
 from textbayes.corpus.targets import unite
 from textbayes.errors import TextBayesError
@@ -22,6 +23,7 @@ from textbayes.models.head import ClassHead
 from textbayes.models.options import Options, is_auto
 from textbayes.text.vocabulary import Vocabulary
 from textbayes.text.weighting import Weighting
+from textbayes.text.wording import Wording
 from textbayes.training.increments import Increments
 from textbayes.training.methods import METHODS, plan_for
 from textbayes.training.plan import Plan
@@ -115,7 +117,11 @@ def update(model: Classifier, documents: Documents) -> Classifier:
     own, counts, fingerprints = Vocabulary.learn(documents.texts, model.vocabulary.tokenizer)
 
     # Features that the model knows are counted even where they are too rare here to join it.
-    rules, families = plan.features.words, texts_with(counts, fingerprints)
+    rules = plan.features.words
+    family = (
+        fingerprints if rules.keeps_all else families_of(Wording.of(documents.texts), fingerprints, documents.labels)
+    )
+    families = texts_with(counts, family)
     spare = families - rules.fewest_families(own, counts)
     if rules.keeps_secrets:
         everything, (known, found) = joined_privately(model.vocabulary, with_private_words(own, families))
