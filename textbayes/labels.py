@@ -144,8 +144,8 @@ def respelled(seeds: dict[Any, list[str]], classes: list[Any]) -> dict[Any, list
         label = name if number is None else classes[number]
         if all(isinstance(label, str) != isinstance(other, str) for other in classes):
             raise TextBayesError(
-                f"The seeds name the class {name!r}, but the labels are of another type, such as {classes[0]!r}. Name "
-                "the classes alike in both. scikit-learn's cross_val_predict may number the labels from 0."
+                f"The seeds or classes name {name!r}, but the labels are of another type, such as {classes[0]!r}. "
+                "Name the classes alike in both. scikit-learn's cross_val_predict may number the labels from 0."
             )
         merged[label] = list(dict.fromkeys([*merged.get(label, ()), *phrases]))
     return merged

@@ -78,7 +78,7 @@ def read_options(model: Classifier | Regressor | None, **given: Any) -> "ReadOpt
 
 
 def training_options(settings: Mapping[str, Any]) -> Options:
-    """The `Options` of these keyword arguments. `seeds` may name a file."""
+    """The `Options` of these keyword arguments. `seeds` and `classes` may name files."""
     known = {field.name: field for field in fields(Options)}
     for name in settings:
         choose(known, name, "setting")
@@ -87,4 +87,14 @@ def training_options(settings: Mapping[str, Any]) -> Options:
         from textbayes.text.seeds import seed_lists
 
         settings = {**settings, "seeds": seed_lists(read_seeds(os.fspath(seeds)))}
+    if path := class_file(settings):
+        from textbayes.datasets.class_files import read_classes
+
+        settings = {**settings, "classes": read_classes(path)}
     return Options(**settings)
+
+
+def class_file(settings: Mapping[str, Any]) -> str | None:
+    """The file that the setting `classes` names, if it is not the classes themselves."""
+    classes = settings.get("classes")
+    return os.fspath(classes) if isinstance(classes, str | os.PathLike) else None

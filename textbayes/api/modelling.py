@@ -12,6 +12,7 @@ from textbayes.api.arguments import (
     Columns,
     Files,
     RegressorLike,
+    class_file,
     data_files,
     open_classifier,
     open_model,
@@ -109,7 +110,8 @@ def train_files(
     header : bool, default=True
         False says that a table's first row is data.
     **settings
-        Any parameters of `TextClassifier` or, with `target`, of `TextRegressor`. `seeds` may name a file.
+        Any parameters of `TextClassifier` or, with `target`, of `TextRegressor`. `seeds` and `classes` may name
+        files.
 
     Returns
     -------
@@ -126,7 +128,7 @@ def train_files(
     data = data_files(data)
     pool = data_files(unlabelled) if unlabelled else []
     if output is not None:
-        check_output(output, paths_among(data, pool, settings.get("seeds")), "model")
+        check_output(output, paths_among(data, pool, settings.get("seeds"), class_file(settings)), "model")
     reading = read_options(None, text=text, label=label, target=target, encoding=encoding, header=header)
     options = training_options(settings)
 

@@ -16,6 +16,7 @@ from textbayes.api.arguments import (
     Columns,
     Files,
     RegressorLike,
+    class_file,
     data_files,
     open_model,
     paths_among,
@@ -314,7 +315,8 @@ def cross_validate_files(
     header : bool, default=True
         False says that a table's first row is data.
     **settings
-        Any parameters of `TextClassifier` or, with `target`, of `TextRegressor`. `seeds` may name a file.
+        Any parameters of `TextClassifier` or, with `target`, of `TextRegressor`. `seeds` and `classes` may name
+        files.
 
     Returns
     -------
@@ -331,7 +333,7 @@ def cross_validate_files(
 
     data = data_files(data)
     if report is not None:
-        check_output(report, paths_among(data, settings.get("seeds")), "report")
+        check_output(report, paths_among(data, settings.get("seeds"), class_file(settings)), "report")
     _check_options(target is not None, min_precision, interval)
     options = training_options(settings)
     reading = read_options(None, text=text, label=label, target=target, group=group, encoding=encoding, header=header)

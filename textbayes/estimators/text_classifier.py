@@ -70,6 +70,8 @@ class TextClassifier(ClassifierMixin, TextEstimator):
         Whether to fit the probabilities to held-out scores.
     seeds : mapping, default=None
         Words or phrases that mark each class. With seeds, labels are optional.
+    classes : list or mapping, default=None
+        The names of the classes, or a description of each by its name. With classes, labels are optional.
     em : {"auto", "guarded", "basic", "lambda", "off"}, default="auto"
         How unlabelled documents are learned from. "guarded" checks itself against the labels alone, "basic" and
         "lambda" are the EM of Nigam et al. (2000), and "off" ignores them. "auto" is "guarded" if there are enough.
@@ -123,6 +125,7 @@ class TextClassifier(ClassifierMixin, TextEstimator):
         class_prior: Any = Options.class_prior,
         calibrate: bool = Options.calibrate,
         seeds: Any = Options.seeds,
+        classes: Any = Options.classes,
         em: str = Options.em,
         em_weight: float | None = Options.em_weight,
         em_components: int = Options.em_components,
@@ -143,6 +146,7 @@ class TextClassifier(ClassifierMixin, TextEstimator):
         self.class_prior = class_prior
         self.calibrate = calibrate
         self.seeds = seeds
+        self.classes = classes
         self.em = em
         self.em_weight = em_weight
         self.em_components = em_components

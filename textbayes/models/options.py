@@ -26,6 +26,7 @@ class Options:
     class_prior: Any = None
     calibrate: bool = True
     seeds: Any = None
+    classes: Any = None
     em: str = "auto"
     em_weight: float | None = None
     em_components: int = 1

@@ -27,13 +27,13 @@ def train_on_files(
 ) -> Classifier:
     """Large data is read in batches: here, or by the workers of the Dask `scheduler`."""
     plan = plan_for(options)
-    sources = [Source(data, replace(reading, labels="sought"), "text" if plan.seeds else "label")]
+    sources = [Source(data, replace(reading, labels="sought"), "text" if plan.declared else "label")]
     if unlabelled:
         sources.append(Source(unlabelled, replace(reading, label=None, labels="ignored"), "text"))
     reader = Reader(sources)
 
     def naming(counts: dict[Any, int]) -> tuple[np.ndarray, dict[Any, int]]:
-        return class_numbers(merge_labels(counts, plan.seeds), plan)
+        return class_numbers(merge_labels(counts, plan.declared), plan)
 
     if scheduler is None:
         repeatable = not unlabelled and sources[0].is_on_disk()

@@ -12,10 +12,12 @@ from textbayes.corpus.corpus import Corpus, Features, FitDense, FitFeaturizer
 from textbayes.corpus.features import MEANING, WORDS, WordRules
 from textbayes.corpus.targets import Classes
 from textbayes.errors import TextBayesError, choose
+from textbayes.labels import respelled
 from textbayes.learners.calibration import Calibration, class_prior
 from textbayes.learners.em.settings import DEFAULTS, EMSettings
 from textbayes.learners.views import View
 from textbayes.models.options import Options, is_auto
+from textbayes.text.class_names import class_texts, declared_classes
 from textbayes.text.seeds import seed_lists
 
 if TYPE_CHECKING:
@@ -108,6 +110,8 @@ class Plan:
     em_asked_for: bool
     """Whether `em` applies even if every document has a label."""
     seeds: dict[Any, list[str]]
+    descriptions: dict[Any, str]
+    """The user's `classes`, each with its description or ""."""
     em_settings: EMSettings = DEFAULTS
     encoder: "Encoder | None" = None
 
@@ -116,9 +120,9 @@ class Plan:
         counts_are_fixed = method.bayes is not None and (method.only_presence or not is_auto(options.weighting))
         is_tuned = is_auto(options.alpha) or is_auto(options.ngrams)
         textbook = counts_are_fixed and not is_tuned and not options.calibrate
-        seeds = seed_lists(options.seeds)
         em = _kind_of_em(options, method, textbook)
         encoder, dense = encoder_block(options)
+        seeds, descriptions = seed_lists(options.seeds), declared_classes(options.classes)
         return Plan(
             options,
             method,
@@ -129,7 +133,19 @@ class Plan:
             em_asked_for=bool(seeds) or not is_auto(options.em),
             seeds=seeds,
             encoder=encoder,
+            descriptions=descriptions,
         )
+
+    @property
+    def declared(self) -> dict[Any, list[str]]:
+        """The classes that exist whether or not a document has their label, each with its seeds."""
+        return respelled({name: [] for name in self.descriptions}, list(self.seeds)) | self.seeds
+
+    def class_texts(self, classes: np.ndarray) -> list[str]:
+        """What the name and description of each of these classes say, or "" for a mere code or number."""
+        labels = classes.tolist()
+        described = respelled({name: [text] for name, text in self.descriptions.items()}, labels)
+        return class_texts(labels, {label: " ".join(texts).strip() for label, texts in described.items()})
 
     def log_prior(self, classes: np.ndarray, sizes: np.ndarray) -> np.ndarray:
         """The log class prior of future documents: the user's, or else that of classes with these `sizes`."""

@@ -47,7 +47,7 @@ class Trained(NamedTuple):
 
 
 def train(texts: Any, labels: Any, options: Options, weights: Any = None) -> Trained:
-    """Fit a classifier to a user's columns, in memory or on Dask. `labels` may be None where there are seed words."""
+    """Fit a classifier to a user's columns, in memory or on Dask. `labels` may be None given classes or seeds."""
     plan = plan_for(options)
     if is_dask(texts):
         from textbayes.corpus.distributed import column_partitions
@@ -94,14 +94,14 @@ def is_dask(column: Any) -> bool:
 def class_numbers(names: dict[Any, Any], plan: Plan) -> tuple[np.ndarray, dict[Any, int]]:
     """The classes and each label's class number, given the name of each label's class."""
     labels = list(names.values())
-    classes, numbers = encode_distinct(labels, respelled(plan.seeds, labels))
+    classes, numbers = encode_distinct(labels, respelled(plan.declared, labels))
     check_classes(classes)
     return classes, dict(zip(names, numbers.tolist(), strict=True))
 
 
 def check_classes(classes: np.ndarray) -> None:
     if not len(classes):
-        raise TextBayesError("No document has a label. Label a few of each class, or give seed words.")
+        raise TextBayesError("No document has a label. Label a few of each class, or give classes or seed words.")
     if len(classes) == 1:
         raise TextBayesError(f"There is only one class, {classes.tolist()[0]!r}. A classifier needs at least two.")
 
@@ -121,15 +121,15 @@ def _as_given(plan: Plan, counts: dict[Any, int]) -> tuple[np.ndarray, dict[Any,
 def _named_as_given(documents: Documents[Classes], plan: Plan) -> Documents[Classes]:
     """Where no label changes and no class is added, the classes keep the dtype of the user's array."""
     names = _class_names(documents.target.counts(), plan)
-    if not plan.seeds and all(label == name for label, name in names.items()):
+    if not plan.declared and all(label == name for label, name in names.items()):
         return documents
     return documents.with_target(documents.target.renamed(*class_numbers(names, plan)))
 
 
 def _class_names(counts: dict[Any, int], plan: Plan) -> dict[Any, Any]:
-    """The class of each label from Python. Seeds take the spelling of the labels, which come back as given."""
-    seeded = respelled(plan.seeds, list(counts))
-    check_minus_one(dict.fromkeys(seeded, 0) | counts, seeded)
+    """The class of each label from Python. Declared classes are spelled as the labels, which stay as given."""
+    declared = respelled(plan.declared, list(counts))
+    check_minus_one(dict.fromkeys(declared, 0) | counts, declared)
     return merge_labels(counts, tidy=False)
 
 

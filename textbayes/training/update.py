@@ -78,8 +78,10 @@ def add_documents(increments: Increments, documents: Documents, options: Options
         options = replace(options, class_prior=increments.base.settings.restored().class_prior)
     if options.method == "auto":
         options = replace(options, method="multinomial")
-    if options.method not in COUNTING_METHODS or options.seeds:
-        raise TextBayesError(f"partial_fit takes no seeds, and only the methods {listed(COUNTING_METHODS)}. Use fit.")
+    if options.method not in COUNTING_METHODS or options.seeds or options.classes is not None:
+        raise TextBayesError(
+            f"partial_fit takes no seeds or classes setting, and only the methods {listed(COUNTING_METHODS)}. Use fit."
+        )
     if np.size(options.alpha) > 1:
         raise TextBayesError("alpha has a number for each feature, so partial_fit can add no words. Use fit.")
     counts = documents.target.counts()
