@@ -23,6 +23,8 @@ JSON = (".json", ".jsonl", ".ndjson")
 PARQUET = (".parquet", ".pq")
 WORKBOOKS = (".xlsx", ".xlsm")
 TABLES = (*DELIMITED, *JSON, *PARQUET, *WORKBOOKS)
+MAIL = (".eml", ".mbox", ".mbx")
+PAGES = (".html", ".htm", ".xhtml")
 OTHER_WORKBOOKS = (".xls", ".xlsb", ".ods", ".numbers")
 """Spreadsheets that can't be read."""
 

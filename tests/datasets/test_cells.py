@@ -71,7 +71,7 @@ def test_the_commonest_spelling_across_batches_wins(caplog):
 
 
 def test_a_spreadsheets_errors_in_other_languages_are_no_labels(save, caplog):
-    cells = ["#NV", "#WERT!", "#¡DIV/0!", "#¿NOMBRE?", "#ЗНАЧ!", "#N/D", "#BUG", "#wow!"]
+    cells = ["#NV", "#WERT!", "#¡DIV/0!", "#¿NOMBRE?", "#ЗНАЧ!", "#N/D", "#BUG", "#HELP!"]
     path = save("a.csv", "text,label\n" + "".join(f"x,{cell}\n" for cell in cells))
-    assert read(path).labels.to_pylist() == [None] * 6 + ["#BUG", "#wow!"]
+    assert read(path).labels.to_pylist() == [None] * 6 + ["#BUG", "#HELP!"]
     assert "rows 2, 3, 4, 5, 6, 7" in caplog.text

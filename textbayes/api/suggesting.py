@@ -24,7 +24,6 @@ from textbayes.datasets.arrays import as_text, from_numpy, is_blank
 from textbayes.datasets.cells import merged_labels
 from textbayes.datasets.reading import read, read_table
 from textbayes.datasets.records import Batch
-from textbayes.datasets.roles import holds_labels
 from textbayes.datasets.writing import append_columns
 from textbayes.errors import TextBayesError
 from textbayes.files import PathLike, has_content
@@ -132,15 +131,21 @@ def suggest_files(
 
 
 def _check_unlabelled(output: PathLike) -> None:
-    """Refuse to replace a table that holds labels, or one that can't be read and so might."""
+    """Refuse to replace a table in which somebody may have typed labels, or one that can't be read."""
     if output == "-" or not has_content(output):
         return
     try:
-        why = "holds labels" if holds_labels(read_table(os.fspath(output)).table) else None
+        table = read_table(os.fspath(output)).table
     except TextBayesError:
         why = "can't be checked for labels"
-    if why:
-        raise TextBayesError(f"{output} {why}, so it is not replaced. Choose another name, or delete it first.")
+    else:
+        names = table.column_names
+        answers = names[names.index("position") + 1 :] if "position" in names else names[1:]
+        likely = [name for name in names if name.lower() == "label" or (name in answers and name != "guess")]
+        if all(is_blank(as_text(table[name])).all() for name in likely):
+            return
+        why = "holds labels" if "position" in names else "may hold labels"
+    raise TextBayesError(f"{output} {why}, so it is not replaced. Choose another name, or delete it first.")
 
 
 def _worksheet(batch: Batch, found: list[Suggestion], label_column: str) -> "pa.Table":

@@ -23,12 +23,11 @@ from textbayes.corpus.documents import Documents
 from textbayes.corpus.executors import FAN_IN, Batches, LocalBatches, Merge
 from textbayes.corpus.reservoir import is_large
 from textbayes.corpus.sources import Reader, Source
-from textbayes.datasets.folders import MAIL, PAGES
 from textbayes.datasets.formats import expand
 from textbayes.datasets.reading import read_batches
 from textbayes.datasets.records import Batch, ReadOptions
 from textbayes.errors import TextBayesError
-from textbayes.files import extension
+from textbayes.files import MAIL, PAGES, extension
 
 try:
     import dask

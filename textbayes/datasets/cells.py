@@ -19,8 +19,10 @@ from textbayes.labels import merge_labels
 from textbayes.messages import listed, note
 from textbayes.tags import held_labels
 
-_SPREADSHEET_ERROR = r"^#(N/[ABD]|NV|Н/Д|¡?[\p{Lu}/0]{3,}!|¿?\p{Lu}{3,}\?)$"
-"""Such as #N/A, #DIV/0! and #NAME?, and in other languages #NV, #WERT! and #¿NOMBRE?."""
+_SPREADSHEET_ERROR = (
+    r"^#(N/[ABD]|NV|Н/Д|¿?(NAME|NOM|NOMBRE|NOME|NAAM|ИМЯ)\?"
+    r"|¡?(DIV/0|ДЕЛ/0|NULL|NUM|REF|VALUE|SPILL|CALC|ERROR|WERT|BEZUG|ZAHL|VALEUR|VALORE?|WAARDE|ЗНАЧ|ССЫЛКА)!)$"
+)
 _PLAIN = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 _DECIMAL_COMMA = re.compile(r"[-+]?(\d+,(\d{1,2}|\d{4,})|(0|\d{4,}),\d+)([eE][-+]?\d+)?")
 """`1,234` is left out: it is a thousand times larger in London than in Paris."""
@@ -78,13 +80,12 @@ def _a_row_a_text(chunk: Chunk, fields: pa.Table, name: str) -> tuple[Chunk, pa.
 def present(cells: pa.Array, places: Places, column: str) -> pa.Array:
     """Strings with null in place of a blank cell, and of a spreadsheet's error such as #N/A, which gets a note."""
     missing = arrays.is_blank(cells)
-    if pc.starts_with(cells, "#").true_count:
-        errors = np.flatnonzero(to_numpy(pc.match_substring_regex(cells, _SPREADSHEET_ERROR)))
+    is_error = pc.starts_with(cells, "#").true_count and to_numpy(pc.match_substring_regex(cells, _SPREADSHEET_ERROR))
+    if len(errors := np.flatnonzero(is_error)):
         missing[errors] = True
-        if len(errors):
-            first = places[errors[0]]
-            rows = f"{first.unit}{'s' * (len(errors) > 1)} {listed(map(str, places.row[errors]), 10)}"
-            note(f"{first.file}, {rows}: {cells[errors[0]]} or another error under {column!r} is read as empty.")
+        file, unit, _ = places[errors[0]]
+        rows = f"{unit}{'s' * (len(errors) > 1)} {listed(map(str, places.row[errors]), 10)}"
+        note(f"{file}, {rows}: {cells[errors[0]]} or another error under {column!r} is read as empty.")
     return pc.if_else(from_numpy(missing), string(None), cells) if missing.sum() > cells.null_count else cells
 
 

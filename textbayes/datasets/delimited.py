@@ -118,7 +118,8 @@ def _whole_rows(blocks: Iterable[bytes], dialect: Dialect, name: str) -> Iterato
             yield _Rows(memoryview(data)[:end])
         else:
             tidy, outline, rest = _outlined(data, dialect, final=not block)
-            stray = _row_with_stray_quote(outline, dialect)
+            opening = re.search(rb'"(?<![^%s\r\n]")' % re.escape(dialect.separator.encode()), outline)
+            stray = len(outline[: opening.end()].splitlines()) - 1 if opening else None
             if quoting is None and (stray is not None or tidy != outline):
                 quoting = not _quotes_are_text(tidy, outline, dialect)
             if quoting is False:
@@ -172,12 +173,6 @@ def _outlined(block: bytes, dialect: Dialect, final: bool) -> tuple[bytes, bytes
     outline = b"".join(parts)[1:]
     end = _line_start(outline, len(outline))
     return tidy[:end], outline[:end], tidy[end:]
-
-
-def _row_with_stray_quote(outline: bytes, dialect: Dialect) -> int | None:
-    """The first row in which a cell starts with a quote, though it is no quoted cell."""
-    found = re.search(rb'"(?<![^%s\r\n]")' % re.escape(dialect.separator.encode()), outline)
-    return len(outline[: found.end()].splitlines()) - 1 if found else None
 
 
 def _quotes_are_text(rows: bytes, outline: bytes, dialect: Dialect) -> bool:

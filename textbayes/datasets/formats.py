@@ -16,21 +16,11 @@ from textbayes import files
 from textbayes.datasets import limits
 from textbayes.datasets.arrays import from_numpy, from_utf8, is_blank, strings, to_numpy
 from textbayes.datasets.delimited import NO_SEPARATOR, SAMPLE_BYTES, read_delimited, sniff
-from textbayes.datasets.folders import MAIL, class_name, is_document, read_corpus, read_files, read_folder
 from textbayes.datasets.json_tables import read_records, starts_as_json
-from textbayes.datasets.mail import is_mbox
 from textbayes.datasets.records import Chunk, Need, Places, ReadOptions
 from textbayes.datasets.roles import name_key, unique_names
-from textbayes.datasets.streams import (
-    BLOCK_BYTES,
-    STDIN,
-    byte_blocks,
-    display_name,
-    in_blocks,
-    line_bounds,
-    peek,
-    text_blocks,
-)
+from textbayes.datasets.streams import BLOCK_BYTES, STDIN, byte_blocks, display_name, in_blocks, peek, text_blocks
+from textbayes.datasets.whole_files import class_name, is_document, is_mbox, read_corpus, read_files, read_folder
 from textbayes.errors import TextBayesError
 from textbayes.files import PathLike, extension, matches, visible_files
 from textbayes.messages import note
@@ -122,7 +112,7 @@ def _read_path(path: str, options: ReadOptions, need: Need, label: str | None) -
         from textbayes.datasets.workbooks import read_workbook
 
         return read_workbook(path, options, need)
-    if is_document(path) or kind in MAIL:
+    if is_document(path) or kind in files.MAIL:
         return read_files({path: label}, options)
     head, blocks = peek(byte_blocks(path))
     if is_mbox(head):
@@ -182,9 +172,11 @@ def _read_lines(blocks: Iterable[bytes], name: str) -> Iterator[Chunk]:
     """Every line is a document, a blank one too, so that answers line up with the input."""
     before = 0
     for block in blocks:
-        starts, ends = line_bounds(block)
+        if b"\r" in block:
+            block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        ends = np.flatnonzero(np.frombuffer(block, np.uint8) == ord("\n"))
         numbers = np.arange(len(ends))
-        lines_and_ends = from_utf8(block, np.stack([starts, ends], axis=1).ravel())
+        lines_and_ends = from_utf8(block, np.append(0, np.stack([ends, ends + 1], axis=1)))
         lines = lines_and_ends.take(from_numpy(2 * numbers))
         yield Chunk(pa.Table.from_arrays([lines], ["text"]), Places.within(name, "line", before + numbers + 1))
         before += len(ends)

@@ -191,7 +191,8 @@ def _describes(rows: Rows, index: int, header: Sequence[str]) -> bool:
     row = rows[index]
     if len(rows) < index + 4 or len(header) < 2 or any(map(is_value, row)) or _recurs(rows, index):
         return False
-    if any(_letters(cell) and _letters(cell) == _letters(name) for cell, name in zip(row, header, strict=False)):
+    cells, names = ([re.sub(r"[\W_]", "", name_key(cell)) for cell in each] for each in (row, header))
+    if any(cell and cell == name for cell, name in zip(cells, names, strict=False)):
         return True
     questions = [_below(rows, index, j) for j, cell in enumerate(row) if cell.endswith("?")]
     if all(map(is_prose, row)) and any(map(is_categorical, questions)):
@@ -199,10 +200,6 @@ def _describes(rows: Rows, index: int, header: Sequence[str]) -> bool:
     words = [row[j] for j in _words_above_values(rows, index)]
     headings = {word for word in words if word[0].isupper() and is_prose(word)}
     return len(headings) > 1 or any(map(_QUESTION_OR_UNIT.fullmatch, words))
-
-
-def _letters(cell: str) -> str:
-    return re.sub(r"[\W_]", "", name_key(cell))
 
 
 def _without_header_copies(chunk: Chunk, header: list[str]) -> Chunk:

@@ -19,7 +19,7 @@ from textbayes.datasets import limits
 from textbayes.datasets.arrays import DIGITS, TEXT, flattened, from_numpy, from_utf8, lists_of, spell, strings
 from textbayes.datasets.records import Chunk, Place, Places, ReadOptions
 from textbayes.datasets.roles import BODIES, TITLES, is_categorical, is_prose, known_names, name_key
-from textbayes.datasets.streams import STDIN, byte_blocks, display_name, gather, line_bounds, peek, text_blocks
+from textbayes.datasets.streams import STDIN, byte_blocks, display_name, gather, peek, text_blocks
 from textbayes.errors import TextBayesError
 from textbayes.files import PathLike
 from textbayes.messages import listed, note
@@ -47,8 +47,10 @@ class _Written(float):
 
 def _float(digits: str) -> float:
     number = float(digits)
-    is_kept = repr(number) == digits or Decimal(repr(number)).as_tuple() == Decimal(digits).as_tuple()
-    return number if is_kept else _Written(digits)
+    if repr(number) == digits:
+        return number
+    is_respelled = 0 < abs(number) < np.inf and Decimal(repr(number)).as_tuple() == Decimal(digits).as_tuple()
+    return number if is_respelled else _Written(digits)
 
 
 _DECODER = json.JSONDecoder(parse_float=_float, parse_constant=lambda x: None if x == "NaN" else x, strict=False)
@@ -105,30 +107,27 @@ def _is_json_lines(head: bytes, name: str, known: Collection[str]) -> bool:
 def _read_lines(blocks: Iterable[bytes], name: str) -> Iterator[Chunk]:
     before, schema = 0, None
     for block in blocks:
-        starts, ends = line_bounds(block)
-        used = np.flatnonzero(ends > starts)
-        places = Places.within(name, "line", before + used + 1)
-        before += len(ends)
-        lines = (block[start:end] for start, end in zip(starts[used], ends[used], strict=True))
-        first = list(islice(lines, _SAMPLE))
-        schema = schema or _parse_lines(first, places).table.schema
-        table = _arrow_table(block, schema, len(used))
-        table, places = _parse_lines(chain(first, lines), places) if table is None else (table, places)
-        schema = table.schema
+        schema = schema or _parse_lines(block.splitlines()[:_SAMPLE], name, before).table.schema
+        count = int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
+        table, places = _arrow_table(block, schema, count), Places.within(name, "line", before + 1 + np.arange(count))
+        if table is None:
+            lines = block.splitlines()
+            table, places = _parse_lines(lines, name, before)
+            count, schema = len(lines), table.schema
+        before += count
         yield Chunk(table.replace_schema_metadata({QUERY: ""}), places)
 
 
-def _parse_lines(lines: Iterable[bytes], places: Places) -> Chunk:
+def _parse_lines(lines: list[bytes], name: str, before: int) -> Chunk:
     records = {}
-    for index, line in enumerate(lines):
+    for number, line in enumerate(lines, before + 1):
         if text := line.decode().strip().lstrip("\ufeff"):
             try:
-                records[index] = _DECODER.decode(text)
+                records[number] = _DECODER.decode(text)
             except (ValueError, RecursionError) as error:
-                raise _invalid(places[index], error) from None
-    values, name = list(records.values()), places.files[0][0]
-    _check_depth(values, name)
-    return Chunk(_table(values, name), places.take(np.fromiter(records, np.int64)))
+                raise _invalid(Place(name, "line", number), error) from None
+    _check_depth(values := list(records.values()), name)
+    return Chunk(_table(values, name), Places.within(name, "line", np.fromiter(records, np.int64)))
 
 
 def _parse_whole(blocks: Iterable[bytes], name: str) -> Any:

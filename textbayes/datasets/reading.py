@@ -7,13 +7,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from textbayes.datasets.arrays import (
-    TEXT,
-    as_text,
-    filled,
-    flattened,
-    is_blank,
-)
+from textbayes.datasets.arrays import TEXT, as_text, filled, flattened, is_blank
 from textbayes.datasets.cells import merged_labels, present, to_batch
 from textbayes.datasets.formats import Data, read_sources
 from textbayes.datasets.json_tables import read_json
@@ -25,6 +19,7 @@ from textbayes.labels import label_key
 from textbayes.messages import note
 
 __all__ = ["Batch", "ReadOptions", "read", "read_batches", "read_seeds", "read_table"]
+
 _CLASSES = {"label", "labels", "class", "classes", "category", "topic"}
 _HEADINGS = {"seeds", "seedword", "seedwords", "words", "keyword", "keywords"}
 _WORDS = _HEADINGS | {"seed", "word", "phrase", "term", "text"}  # These may be seeds too, so they make no header alone.

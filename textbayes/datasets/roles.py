@@ -160,16 +160,6 @@ def find_roles(table: pa.Table, file: str, options: ReadOptions, need: Need, bes
     return replace(roles, filled_in=_filled_in(table, file, roles.label), verdict=_verdict(table, file, roles, options))
 
 
-def holds_labels(table: pa.Table) -> bool:
-    """Whether somebody may have typed labels into this table."""
-    names = table.column_names
-    if "position" in names:
-        likely = [name for name in names[names.index("position") + 1 :] if name != "guess"]
-    else:
-        likely = [name for name, cells in _samples(table, names).items() if is_categorical(cells)]
-    return any(len(_filled(table, name)) for name in (*likely, *_all_named(names, ["label"])))
-
-
 def _all_named(names: Sequence[str], wanted: Iterable[str | None]) -> list[str]:
     """The columns with these names, or none unless all are there."""
     spelled = {name_key(name): name for name in reversed(names)}

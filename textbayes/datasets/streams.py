@@ -13,7 +13,6 @@ from itertools import chain, islice
 from types import SimpleNamespace
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 import webencodings
 
@@ -23,7 +22,6 @@ from textbayes.errors import TextBayesError
 
 BLOCK_BYTES = 4 * limits.MB
 STDIN = "-"
-LF, CR = b"\n\r"
 
 
 def display_name(path: str) -> str:
@@ -135,15 +133,6 @@ def in_blocks(items: Iterable[Any], size: Callable[[Any], int]) -> Iterator[list
             run, total = [], 0
     if run:
         yield run
-
-
-def line_bounds(block: bytes) -> tuple[np.ndarray, np.ndarray]:
-    """Where each line of a block starts and ends. CRLF is one line end."""
-    data = np.frombuffer(block, np.uint8)
-    ends = np.flatnonzero((data == LF) | (data == CR) if CR in block else data == LF)
-    starts = np.concatenate([[0], ends + 1])[:-1]
-    second_halves = (data[ends] == LF) & (data[ends - 1] == CR) & (ends > 0)
-    return starts[~second_halves], ends[~second_halves]
 
 
 def is_binary(data: bytes) -> bool:
