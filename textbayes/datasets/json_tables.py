@@ -29,8 +29,8 @@ QUERY = b"query"
 _SAMPLE = 20
 _RECORDS_AT_A_TIME = 20_000
 _NESTED_KEYS = 100
-_MAYBE_ALTERED = r"\d(\.\d+0\D|[eE][-+]?\d+\s*[,}\]]|[\d.]{16})"
-"""What a number looks like if a float may not keep its digits."""
+_DOUBTFUL = r"[:,\[]\s*(-?\d+(?:\.\d+0|\.\d{8,}|\d{7}\.\d+|\d{15}|(?:\.\d+)?[eE][-+]?\d+))"
+"""A number with a final zero, many digits or an exponent, which a float may alter."""
 _SPLIT = re.compile(r"(.*[_ -])?(train(ing)?|val(id|idation)?|dev|test(ing)?|eval)([_ -].*)?", re.I)
 _RESPONSE_KEYS = {"hits", "response", "results"}
 
@@ -203,10 +203,13 @@ def _record(value: Any) -> dict[str, Any]:
 def _arrow_table(block: bytes, schema: pa.Schema, rows: int) -> pa.Table | None:
     """The lines as a table, or None unless Arrow reads them all exactly, in this schema."""
     kinds = flattened(pa.Table.from_batches([], schema)).schema.types
-    has_floats = any("double" in str(kind) for kind in kinds)
-    may_alter = has_floats and pc.match_substring_regex(from_utf8(block), _MAYBE_ALTERED).true_count
-    if may_alter or len(kinds) * rows > limits.CELLS:
+    if len(kinds) * rows > limits.CELLS:
         return None
+    has_floats = any("double" in str(kind) for kind in kinds)
+    if has_floats and pc.match_substring_regex(from_utf8(block), _DOUBTFUL + r"\s*[,}\]]").true_count:
+        numbers = re.findall(_DOUBTFUL + r"(?=\s*[,}\]])", block.decode())
+        if _Written in map(type, map(_float, numbers)):
+            return None
     try:
         table = pyarrow.json.read_json(
             pa.BufferReader(block),
