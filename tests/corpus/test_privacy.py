@@ -174,6 +174,7 @@ def test_private_words_fill_a_short_list_of_top_words_until_the_model_is_saved()
     [
         "4539148803436467",
         "4539-1488-0343-6467",
+        "555-0173",
         "+44 7700 900461",
         "06 39 98 57 61",
         "DE89 3704 0044 0532 0130",
@@ -197,6 +198,11 @@ def test_short_numbers_codes_and_common_long_numbers_are_kept():
     loaded = reloaded(tb.TextClassifier().fit(texts, LABELS[:42]))
     assert "08001234567" in loaded.model_.vocabulary.names()
     assert knows(loaded, "404") and knows(loaded, "rx580") and not knows(loaded, "12345678")
+
+
+def test_the_numbers_of_a_product_name_are_kept_if_they_do_not_stand_together():
+    model = tb.TextClassifier().fit(["oven 2622 of 900 watts and 25 litres", "call 555 0173", "a hob"], list("AZZ"))
+    assert knows(model, "2622") and not knows(model, "555 0173")
 
 
 def test_texts_of_nothing_but_rare_long_numbers_are_refused_with_the_cause():

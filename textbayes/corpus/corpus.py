@@ -153,7 +153,7 @@ def corpus_of(documents: Documents[Target], features: Features, counted: WordCou
     if vocabulary.tokenizer.punctuation:
         holdout = replace(holdout, variants=_variants(counted.counts, counted.fingerprints))
     families = counted.frequencies if rules.keeps_all else texts_with(counted.counts, holdout.families)
-    fewest = rules.fewest_families(vocabulary, counted.counts)
+    fewest = rules.fewest_families(vocabulary, counted.counts, documents.texts)
     # A word of a large corpus may be outside the sample, in which alone families are counted.
     spare = np.where(fewest > 0, families - fewest, counted.frequencies)
     kept = rules.kept(counted.frequencies, counted.texts, spare)

@@ -8,8 +8,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from textbayes.compiled import in_threads
 from textbayes.sparse import Rows, bounds_of
+from textbayes.text import strings
 from textbayes.text.private_words import PrivateWords, is_private, key_of, unsealed
+from textbayes.text.scanner import PUNCTUATION
+from textbayes.text.tokens import Tokens
 from textbayes.text.vocabulary import Vocabulary
 from textbayes.text.words import Words
 
@@ -17,23 +21,32 @@ FEWEST_TO_SHARE = 2
 """The families that must hold a word for it to be readable, and a phrase or a piece of a word for it to be kept."""
 FEWEST_FOR_A_NUMBER = 5
 """One customer may give the same card or phone number in several different texts."""
-_LONG_NUMBER = 6  # Digits.
+_LONG_NUMBER = 7  # Digits, as in a local phone number.
 _SHORTEST_GROUP = 2  # Digits.
+_IBAN_GROUP = 4  # Characters.
+_SHORT_TEXT = 300
+"""A text with more features than this isn't read again to see if its digits stand together. They are taken to."""
 
 
-def may_be_in_long_number(vocabulary: Vocabulary, counts: Rows) -> np.ndarray:
+def may_be_in_long_number(vocabulary: Vocabulary, counts: Rows, texts: strings.Texts) -> np.ndarray:
     """Return a mask of the features that may be a long number, or a part of one that was typed in groups.
 
-    Those are the words, phrases and pieces with a group of digits, unless some text has the feature and too few digits
-    in all to make a long number, as "error 404" does.
+    Those are the words, phrases and pieces with a group of digits, unless a text without any long number has them, as
+    "error 404" does. `counts` are those of the `texts`.
     """
     digits = vocabulary.sum_over_words(_digits(vocabulary.words), _digits(vocabulary.pieces, are_pieces=True))
     numeric = np.flatnonzero(digits)
     numbers = counts.select(numeric)
     word_digits = digits[numeric] * (vocabulary.lengths()[numeric] == 1)
-    text_digits = numbers.with_values(numbers.values * word_digits.take(numbers.indices)).row_sums()
+    has_long_number = numbers.with_values(numbers.values * word_digits.take(numbers.indices)).row_sums() >= _LONG_NUMBER
+
+    rows = np.flatnonzero(has_long_number & (np.diff(counts.indptr) <= _SHORT_TEXT))
+    if len(rows):
+        chunks = strings.chunks(strings.take(texts, rows))
+        found = in_threads(lambda chunk: _has_long_number(vocabulary.tokenizer.scan(chunk)), chunks)
+        has_long_number[rows] = np.concatenate(found)
     suspect = digits >= _SHORTEST_GROUP
-    suspect[numeric] &= numbers.column_sums(text_digits < _LONG_NUMBER, presence=True) == 0
+    suspect[numeric] &= numbers.column_sums(~has_long_number, presence=True) == 0
     return suspect
 
 
@@ -69,11 +82,20 @@ def joined_privately(known: Vocabulary, new: Vocabulary) -> tuple[Vocabulary, li
     return replace(united, words=PrivateWords.marked(united.words, private, salt)), columns
 
 
+def _has_long_number(tokens: Tokens) -> np.ndarray:
+    """Whether each text has enough digits in a row, with nothing but spaces and punctuation between their groups."""
+    is_word = tokens.kinds != PUNCTUATION
+    digits, documents = _digits(tokens.words).take(tokens.ids)[is_word], tokens.documents()[is_word]
+    runs = np.cumsum((digits == 0) | (np.diff(documents, prepend=0) > 0))
+    is_long = np.bincount(runs, digits) >= _LONG_NUMBER
+    return np.bincount(documents[is_long[runs]], minlength=len(tokens.bounds) - 1) > 0
+
+
 def _digits(words: Words, *, are_pieces: bool = False) -> np.ndarray:
     """The number of digits, in any script, of each word that could be a number or a group of one, and 0 for the rest.
 
-    Such a word has a long run of digits. Or else it is at least half digits, and starts with one, or is the four
-    characters that start an IBAN. A code such as `rx580` is an ordinary word. A piece may start anywhere in its word.
+    Such a word is all digits, has a long run of them, or is a group of an IBAN, such as `de89` or `3m02`. A code such
+    as `rx580` is an ordinary word. A piece may come from anywhere in its word, so it need only be half digits.
     """
     data = words.data[:-8]
     bounds = bounds_of(data & 0xC0 != 0x80)[words.offsets] if data.max(initial=0) > 127 else words.offsets.astype(int)
@@ -84,9 +106,9 @@ def _digits(words: Words, *, are_pieces: bool = False) -> np.ndarray:
 
     is_number = 2 * digits >= sizes
     if not are_pieces:
-        third, fourth = (is_digit.take(bounds[:-1] + place, mode="clip") for place in (2, 3))
-        starts_iban = (sizes == 4) & (digits == 2) & third & fourth
-        is_number &= is_digit[bounds[:-1]] | starts_iban
+        starts_with_digit, ends_with_digit = is_digit[bounds[:-1]], is_digit[bounds[1:] - 1]
+        two_letters_first = ~starts_with_digit & ~is_digit.take(bounds[:-1] + 1, mode="clip") & ends_with_digit
+        is_number &= (digits == sizes) | ((sizes == _IBAN_GROUP) & (starts_with_digit | two_letters_first))
     span = _LONG_NUMBER - 1
     ends_run = (places[span:] - places[:-span] == span) & (holders[span:] == holders[:-span])
     is_number[holders[span:][ends_run]] = True

@@ -132,7 +132,7 @@ def _held_out(corpus: Corpus[Numbers], rules: WordRules, penalty: float) -> _Hel
 
     Leaving rows out of the finished matrix would be cheaper, but would keep the features that they brought in.
     """
-    fewest = rules.fewest_families(corpus.vocabulary, corpus.words.counts)
+    fewest = rules.fewest_families(corpus.vocabulary, corpus.words.counts, corpus.documents.texts)
 
     def of_fold(split: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
         train, test = map(corpus.take, split)

@@ -124,7 +124,7 @@ def update(model: Classifier, documents: Documents) -> Classifier:
         fingerprints if rules.keeps_all else families_of(Wording.of(documents.texts), fingerprints, documents.labels)
     )
     families = texts_with(counts, family)
-    spare = families - rules.fewest_families(own, counts)
+    spare = families - rules.fewest_families(own, counts, documents.texts)
     if rules.keeps_secrets:
         everything, (known, found) = joined_privately(model.vocabulary, with_private_words(own, families))
     else:
