@@ -129,6 +129,16 @@ def test_a_large_corpus_keeps_them_whether_or_not_the_ticket_is_in_its_sample(on
         assert knows(assert_keeps_the_secrets(saved(model)), "wyrzykowska")
 
 
+@pytest.mark.parametrize("kind", ["auto", "min_df", "regressor", "updated_at_once"])
+def test_a_ticket_that_came_so_often_that_it_looks_like_a_form_keeps_them(kind):
+    assert_keeps_the_secrets(saved(KINDS[kind]([TICKET.format(70000 + number) for number in range(80)])))
+
+
+def test_near_copies_under_different_labels_keep_them():
+    model = tb.TextClassifier().fit([*TEXTS, *SENT["near-copies"]], [*LABELS, "billing", "account", None])
+    assert_keeps_the_secrets(saved(model))
+
+
 @pytest.mark.parametrize("sent", SENT)
 def test_clusters_saved_as_a_model_keep_them(sent, tmp_path):
     tb.cluster([*TEXTS, *SENT[sent]]).save(tmp_path / "m.tbm")

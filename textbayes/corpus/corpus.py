@@ -9,7 +9,7 @@ import numpy as np
 from textbayes.compiled import in_threads
 from textbayes.corpus.documents import OVERHEAD_BYTES, Documents, Target
 from textbayes.corpus.features import WORDS, Featurizer, NoFeatures, WordFeaturizer, WordRules, vocabulary_of
-from textbayes.corpus.near_copies import families_of
+from textbayes.corpus.near_copies import whole_families, without_forms
 from textbayes.corpus.privacy import shuffled_last, with_private_words
 from textbayes.learners.examples import Examples, Totals, row_hashes, texts_with
 from textbayes.learners.holdout import Holdout
@@ -117,7 +117,7 @@ def whole_corpus(documents: Documents[Target], features: Features, *, every_row:
 
 
 def count_words(documents: Documents, tokenizer: Tokenizer, rules: WordRules) -> tuple[Counted, np.ndarray]:
-    """Count every feature of the documents, and find their families. The textbook model holds nothing out."""
+    """Count every feature of the documents, and find their `whole_families`. The textbook model holds nothing out."""
     if rules.keeps_all:
         counted = Vocabulary.learn(documents.texts, tokenizer)
         return counted, counted.fingerprints
@@ -128,7 +128,7 @@ def count_words(documents: Documents, tokenizer: Tokenizer, rules: WordRules) ->
 
     tokens, wordings = map(list, zip(*in_threads(scan, strings.chunks(documents.texts)), strict=True))
     counted = Vocabulary.of_tokens(tokens, tokenizer, repeated=True)
-    return counted, families_of(Wording.concat(wordings), counted.fingerprints, documents.labels)
+    return counted, whole_families(Wording.concat(wordings), counted.fingerprints)
 
 
 @dataclass(frozen=True, eq=False)
@@ -147,21 +147,22 @@ class WordCounts:
 def corpus_of(documents: Documents[Target], features: Features, counted: WordCounts) -> Corpus[Target]:
     """Prune the words, and add the other blocks."""
     rules, vocabulary = features.words, counted.vocabulary
-    holdout = Holdout(
-        documents.labels, len(documents.classes), counted.fingerprints, counted.families, documents.groups
-    )
+    held_together = without_forms(counted.families, counted.fingerprints, documents.labels)
+    holdout = Holdout(documents.labels, len(documents.classes), counted.fingerprints, held_together, documents.groups)
     if vocabulary.tokenizer.punctuation:
         holdout = replace(holdout, variants=_variants(counted.counts, counted.fingerprints))
-    families = counted.frequencies if rules.keeps_all else texts_with(counted.counts, holdout.families)
+    families = counted.frequencies if rules.keeps_all else texts_with(counted.counts, counted.families)
     fewest = rules.fewest_families(vocabulary, counted.counts, documents.texts)
     # A word of a large corpus may be outside the sample, in which alone families are counted.
     spare = np.where(fewest > 0, families - fewest, counted.frequencies)
     kept = rules.kept(counted.frequencies, counted.texts, spare)
     if not kept.any():
         raise NoFeatures(_why_none_is_kept(counted.frequencies, spare))
-    stable = rules.stable(counted.frequencies, counted.texts, spare)
+    # What a form has stays when one of its texts is held out.
+    units = families if held_together is counted.families else texts_with(counted.counts, held_together)
+    stable = rules.stable(counted.frequencies, counted.texts, spare + (units > families))
     if counted.totals is None:
-        stable &= families > 1
+        stable &= units > 1
     if rules.keeps_secrets:
         vocabulary = with_private_words(vocabulary, families)
 

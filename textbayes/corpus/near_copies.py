@@ -18,13 +18,26 @@ _AGREEMENT = 0.75
 
 def families_of(wording: Wording, fingerprints: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """Return the `Holdout.families` of some documents: for each, the fingerprint of the head of its family."""
+    return without_forms(whole_families(wording, fingerprints), fingerprints, labels)
+
+
+def whole_families(wording: Wording, fingerprints: np.ndarray) -> np.ndarray:
+    """Return the families by wording alone, so that even the texts of a form are one. Privacy goes by these."""
     texts, first, text_of_row = np.unique(fingerprints, return_index=True, return_inverse=True)
     heads = text_of_row[family_heads(wording)[first]]
-    alone = np.arange(len(texts))
-    if (heads == alone).all():
+    if (heads == np.arange(len(texts))).all():
         return fingerprints
-    heads = np.where(np.isin(heads, _forms(heads, labels[first])), alone, heads)
     return texts[heads][text_of_row]
+
+
+def without_forms(families: np.ndarray, fingerprints: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Return `whole_families` with each text of a form in a family of its own, or the same array if none is."""
+    if families is fingerprints:
+        return families
+    first = np.unique(fingerprints, return_index=True)[1]
+    heads = np.unique(families, return_inverse=True)[1]
+    forms = _forms(heads[first], labels[first])
+    return np.where(np.isin(heads, forms), fingerprints, families) if len(forms) else families
 
 
 def _forms(heads: np.ndarray, labels: np.ndarray) -> np.ndarray:

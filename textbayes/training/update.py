@@ -8,7 +8,7 @@ import numpy as np
 
 from textbayes.corpus.documents import Documents
 from textbayes.corpus.features import WORDS, WordFeaturizer
-from textbayes.corpus.near_copies import families_of
+from textbayes.corpus.near_copies import whole_families
 from textbayes.corpus.privacy import joined_privately, shuffled_last, with_private_words
 from textbayes.corpus.targets import unite
 from textbayes.errors import TextBayesError
@@ -120,9 +120,7 @@ def update(model: Classifier, documents: Documents) -> Classifier:
 
     # Features that the model knows are counted even where they are too rare here to join it.
     rules = plan.features.words
-    family = (
-        fingerprints if rules.keeps_all else families_of(Wording.of(documents.texts), fingerprints, documents.labels)
-    )
+    family = fingerprints if rules.keeps_all else whole_families(Wording.of(documents.texts), fingerprints)
     families = texts_with(counts, family)
     spare = families - rules.fewest_families(own, counts, documents.texts)
     if rules.keeps_secrets:
