@@ -387,6 +387,8 @@ class TextClassifier(ClassifierMixin, TextEstimator):
     def top_words(self, count: int = 10) -> dict[Any, list[Term]]:
         """Return the most telling words and phrases of each class.
 
+        Words that only one training text has come last. A model that was loaded can't name them, and leaves them out.
+
         Parameters
         ----------
         count : int, default=10
@@ -405,7 +407,8 @@ class TextClassifier(ClassifierMixin, TextEstimator):
         Returns
         -------
         list of tuple
-            Each `parent`, `child` and `weight`. The weight is I(parent; child | class), in nats.
+            Each `parent`, `child` and `weight`. The weight is I(parent; child | class), in nats. A word that only
+            one training text has is named like ``[private word 1]``.
         """
         return as_tan(self.model_.views[WORDS]).tree.arcs(self.model_.vocabulary.public_names())
 
@@ -425,12 +428,14 @@ class TextClassifier(ClassifierMixin, TextEstimator):
         Returns
         -------
         BayesianNetwork
-            The class comes first, and then a variable for each feature.
+            The class comes first, and then a variable for each feature, named as in `arcs`.
         """
         return as_network(self.model_)
 
     def save(self, path: PathLike | BinaryIO) -> None:
         """Write the model to one file, which `load` opens. It holds no pickle and no document.
+
+        Unless it is the textbook model, the words of a single text can't be read from it, though a guess can be tested.
 
         Parameters
         ----------

@@ -13,7 +13,6 @@ from numba.extending import intrinsic
 
 from textbayes.cached import Cached
 from textbayes.compiled import kernel, prefetch
-from textbayes.sparse import bounds_of
 from textbayes.validation import require, require_array, require_bounds
 
 _PADDING = np.zeros(8, np.uint8)
@@ -75,11 +74,6 @@ class Words(Cached):
         """Return the words as Python strings, in the composed form that people write."""
         lines = np.insert(self.data[:-8], self.offsets[1:].astype(int), 10).tobytes().decode()
         return unicodedata.normalize("NFC", lines).split("\n")[:-1]
-
-    def has_digit(self) -> np.ndarray:
-        """Return whether each word holds one of the digits 0 to 9."""
-        is_digit = (self.data >= ord("0")) & (self.data <= ord("9"))
-        return np.diff(bounds_of(is_digit)[self.offsets]) > 0
 
     def hashes(self) -> np.ndarray:
         """Return a 64-bit hash of each word, which is the same in every table and process."""
