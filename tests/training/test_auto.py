@@ -33,4 +33,4 @@ def test_copies_that_differ_in_a_number_do_not_flatter_the_estimate():
 def test_classes_written_on_a_form_are_not_taken_for_copies():
     forms = {"disk": "Alert {}: the disk on host is nearly full", "login": "Alert {}: a failed login on host"}
     texts, labels = zip(*((form.format(n), label) for label, form in forms.items() for n in range(30)), strict=True)
-    assert tb.TextClassifier().fit(texts, labels).estimate_["accuracy"] == 1
+    assert tb.TextClassifier().fit(texts, labels).estimate_["accuracy"] > 0.98

@@ -64,13 +64,16 @@ def test_doubt_keeps_the_answers_and_explanations_and_is_saved(tmp_path):
 
 
 def test_a_few_labels_give_a_wide_interval_and_modest_confidence():
-    texts, labels = topic_corpus([150] * 3, length=8, own=0.4)
-    model = fitted(texts, first_labels(labels, 4))
-    tests, truth = topic_corpus([150] * 3, seed=1, length=8, own=0.4)
-    low, high = model.estimate_["interval"]
-    assert low < model.score(tests, truth) < high
-    assert high - low > 0.15
-    assert model.predict_proba(tests).max(axis=1).mean() == pytest.approx(model.score(tests, truth), abs=0.15)
+    tests, truth = topic_corpus([150] * 3, seed=99, length=8, own=0.3)
+    held, gaps = [], []
+    for seed in range(10):
+        texts, labels = topic_corpus([150] * 3, seed, length=8, own=0.3)
+        model = fitted(texts, first_labels(labels, 4))
+        (low, high), real = model.estimate_["interval"], model.score(tests, truth)
+        assert high - low > 0.15
+        held.append(low < real < high)
+        gaps.append(model.predict_proba(tests).max(axis=1).mean() - real)
+    assert sum(held) >= 8 and abs(np.mean(gaps)) < 0.15
 
 
 def test_labels_that_mean_nothing_are_not_believed():
@@ -140,7 +143,7 @@ def test_a_pool_past_the_budgets_is_still_learned_from(monkeypatch):
 def test_every_method_gains_and_is_saved_and_explained_exactly(method, tmp_path):
     model = fitted(TEXTS, first_labels(LABELS, 3), method=method)
     without_em = fitted(TEXTS, first_labels(LABELS, 3), method=method, em="off")
-    assert model.estimate_["accuracy"] > report(model)["accuracy_without"]
+    assert report(model)["gain"] > 0
     assert model.score(*TEST) > max(0.9, without_em.score(*TEST) + 0.15)
     model.save(tmp_path / "few.tbm")
     assert np.array_equal(tb.load(tmp_path / "few.tbm").predict_proba(TEST[0]), model.predict_proba(TEST[0]))

@@ -12,7 +12,8 @@ from textbayes.corpus.targets import Numbers
 from textbayes.errors import TextBayesError
 from textbayes.labels import MOST_CLASSES, LabelIndex
 from textbayes.messages import listed
-from textbayes.models.answers import Flag, answer, cached_thresholds
+from textbayes.models.abstention import Abstention, thresholds
+from textbayes.models.answers import Flag, answer
 from textbayes.models.classifier import Classifier
 from textbayes.models.regressor import Regressor
 from textbayes.text import strings
@@ -112,7 +113,7 @@ class ClassScorer(Scorer):
         if isinstance(model, GivenProbabilities):
             flags = np.full(len(texts), Flag.NONE)
             return model.probabilities.argmax(axis=1), model.probabilities.max(axis=1), flags
-        least = None if self.min_precision is None else cached_thresholds(model, self.min_precision)
+        least = thresholds(model, Abstention.of(self.min_precision))
         found = answer(model, texts, thresholds=least)
         return found.classes[:, 0], found.probabilities[:, 0], found.flags
 

@@ -96,7 +96,7 @@ def _classifier_summary(model: Classifier) -> dict[str, Any]:
     return summary | {
         "classes": dict(zip(map(str, model.labels), sizes, strict=True)),
         "estimate": model.evidence.estimate() if model.evidence else None,
-        "baseline": _baseline(model),
+        "baseline": model.evidence.baseline() if model.evidence else None,
         "warnings": _warnings(model),
     }
 
@@ -117,20 +117,12 @@ def _warnings(model: Classifier) -> list[str]:
             f"The commonest label, {commonest!r} ({max(sizes):,} of {labelled:,}), looks like a placeholder, and was "
             "learned as a class. If it marks rows without a label, empty those cells and train again."
         )
-    if model.evidence and model.evidence.estimate()["interval"][0] <= _baseline(model):
+    if model.evidence and model.evidence.estimate()["interval"][0] <= model.evidence.baseline():
         warnings.append(
             "The model is not clearly more accurate than always giving the commonest label. Check that --text and "
             "--label name the right columns, or label more documents."
         )
     return warnings
-
-
-def _baseline(model: Classifier) -> Any:
-    """What always giving the commonest label scores on the held-out documents, if there are any."""
-    if (evidence := model.evidence) is None:
-        return None
-    sizes = np.bincount(evidence.truth, evidence.weights)
-    return float(sizes.max() / sizes.sum() * (1 - evidence.singleton_rate))
 
 
 def _classes_and_arcs(model: Classifier, top: int) -> dict[str, Any]:

@@ -29,7 +29,8 @@ from textbayes.errors import whole_number
 from textbayes.files import PathLike
 from textbayes.learners.regression import intervals
 from textbayes.messages import note
-from textbayes.models.answers import Flag, answer, cached_thresholds
+from textbayes.models.abstention import Abstention, thresholds
+from textbayes.models.answers import Flag, answer
 from textbayes.models.classifier import Classifier
 from textbayes.models.explanation import Explanation
 from textbayes.models.reasons import SHOWN, Term, terms_text
@@ -104,7 +105,7 @@ def classify_files(
     answers = AnswerTable(
         classifier,
         whole_number("top", top),
-        thresholds=None if min_precision is None else cached_thresholds(classifier, min_precision),
+        thresholds=thresholds(classifier, Abstention.of(min_precision)),
         words=_words_a_side(explain, words),
         nested=keeps_lists(output, json_lines),
     )

@@ -16,7 +16,8 @@ from textbayes.labels import LabelIndex, class_numbers_in, label_list
 from textbayes.learners.tan.tree import Arc
 from textbayes.messages import listed
 from textbayes.models import model_file
-from textbayes.models.answers import Answers, answer_list, cached_thresholds
+from textbayes.models.abstention import Abstention, thresholds
+from textbayes.models.answers import Answers, answer_list
 from textbayes.models.classifier import Classifier
 from textbayes.models.explanation import Explanations, explain
 from textbayes.models.head import PlainLabel
@@ -334,7 +335,7 @@ class TextClassifier(ClassifierMixin, TextEstimator):
         ['shipping', 'billing']
         """
         model = self.model_
-        least = None if min_precision is None else cached_thresholds(model, min_precision)
+        least = thresholds(model, Abstention.of(min_precision))
         return answer_list(model, X, least, whole_number("top", top))
 
     def thresholds(self, min_precision: float) -> dict[Any, float]:
@@ -350,7 +351,12 @@ class TextClassifier(ClassifierMixin, TextEstimator):
         dict
             The threshold of each label. It is infinite for a class that is never given.
         """
-        return dict(zip(self.model_.labels, cached_thresholds(self.model_, min_precision).tolist(), strict=True))
+        least = thresholds(self.model_, Abstention.of(min_precision))
+        return (
+            dict.fromkeys(self.model_.labels, 0.0)
+            if least is None
+            else dict(zip(self.model_.labels, least.tolist(), strict=True))
+        )
 
     def explain(self, X: Iterable[str], *, label: Hashable = None, words: int | None = SHOWN) -> Explanations:
         """Give the words for and against the class of each text, as amounts that add up to its log odds.

@@ -10,6 +10,8 @@ from textbayes.sparse import Rows, bounds_of, ranks_within
 
 MOST_HELD_OUT_SCORES = 4_000_000
 """Held-out scores are documents times classes, so with very many classes only some documents get them."""
+MOST_POOLED = 5000
+"""The unlabelled documents that show what the answers to new ones will be like."""
 NO_GROUP = 0
 
 
@@ -69,6 +71,12 @@ class Holdout:
         labels = self.labels[self.independent]
         cells = _Cells(self.units[self.independent], labels, self.n_classes)
         return self.independent[np.bincount(labels[cells.first_rows], minlength=self.n_classes)[labels] > 1]
+
+    @cached_property
+    def pool(self) -> np.ndarray:
+        """A random sample of the `unlabelled` rows, to stand for new documents. None has a labelled near-copy."""
+        rows = self.unlabelled[~np.isin(self.families[self.unlabelled], self.families[self.distinct])]
+        return rows[: min(MOST_POOLED, max(MOST_HELD_OUT_SCORES // self.n_classes, 500))]
 
     @cached_property
     def rows(self) -> np.ndarray:

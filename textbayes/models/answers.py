@@ -3,14 +3,11 @@
 from collections.abc import Mapping, Sequence
 from enum import IntEnum
 from itertools import chain
-from numbers import Real
 from typing import Any, NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from textbayes.corpus.features import MEANING
-from textbayes.models import abstention
 from textbayes.models.classifier import Classifier, Scored
 from textbayes.models.explanation import Explanation, explanations
 from textbayes.models.familiarity import word_sums
@@ -34,7 +31,6 @@ class Flag(IntEnum):
 
 
 _FLAG_TEXTS = [flag.text for flag in Flag]
-_THRESHOLDS: WeakKeyDictionary[Classifier, dict[float, np.ndarray]] = WeakKeyDictionary()
 
 
 class _AnswerFields(NamedTuple):
@@ -169,14 +165,6 @@ def answer_list(model: Classifier, texts: Any, thresholds: np.ndarray | None = N
         for each, classes, probabilities in others:
             each._runners_up = [(labels[c], p) for c, p in zip(classes, probabilities, strict=True)]
     return Answers(answers, index_of(texts))
-
-
-def cached_thresholds(model: Classifier, precision: float) -> np.ndarray:
-    """`abstention.thresholds`, worked out once for a model and a precision, so that a loop gives its note once."""
-    of_model = _THRESHOLDS.setdefault(model, {})
-    if not isinstance(precision, Real) or precision not in of_model:
-        of_model[precision] = abstention.thresholds(model, precision)
-    return of_model[precision]
 
 
 def _flags(model: Classifier, scored: Scored, best: np.ndarray) -> np.ndarray:

@@ -136,6 +136,8 @@ class Classifier(Cached):
         require(not self.familiarity or len(self.familiarity.class_factors) == n_classes, "a class has no familiarity")
         if self.evidence:
             require_indices(np.r_[self.evidence.truth, self.evidence.predicted], n_classes)
+        if self.evidence and self.evidence.forecast:
+            require_indices(self.evidence.forecast.pool_predicted, n_classes)
 
     def _scored(self, texts: strings.Texts, first: int, spans: bool) -> Scored:
         fields = {TEXT: texts}

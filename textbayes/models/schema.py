@@ -117,7 +117,26 @@ PARTS = {
     ),
     "evidence": Part(
         "models.evidence.Evidence",
-        {"truth": "array", "predicted": "array", "confidence": "array", "singleton_rate": "float", "weights": "array?"},
+        {
+            "truth": "array",
+            "predicted": "array",
+            "confidence": "array",
+            "singleton_rate": "float",
+            "weights": "array?",
+            "forecast": "forecast?",
+        },
+        {"forecast": None},
+    ),
+    "forecast": Part(
+        "models.evidence.Forecast",
+        {
+            "accuracy": "float",
+            "worth": "float",
+            "unseen_rate": "float",
+            "pool_predicted": "array",
+            "pool_confidence": "array",
+            "pool_part": "float",
+        },
     ),
     "familiarity": Part(
         "models.familiarity.Familiarity",

@@ -105,13 +105,12 @@ def _em_line(em: Summary, estimate: Summary | None) -> str:
     if em.get("kind") == "off":
         return f"The unlabelled documents were not learned from{': ' + em['reason'] if 'reason' in em else ''}."
     line = "Learned from the unlabelled documents too"
-    alone = em.get("accuracy_without")
-    if not estimate or not isinstance(alone, float):
+    if not estimate or "gain" not in em:
         return f"{line}."
-    gain = round(100 * (estimate["accuracy"] - alone), 1)
-    if not gain:
-        return f"{line}, with no change in accuracy."
-    return f"{line}, which {'gained' if gain > 0 else 'lost'} {abs(gain)} points: the labels alone score {alone:.1%}."
+    gain, low, high = (round(100 * value, 1) + 0.0 for value in (em["gain"], *em["gain_interval"]))
+    verdict = "gained" if low > 0 else "lost" if high < 0 else "made no clear difference:"
+    amount = abs(gain) if low > 0 or high < 0 else f"{gain:+}"
+    return f"{line}, which {verdict} {amount} points over the labels alone (95% interval {low:+} to {high:+})."
 
 
 def _accuracy_line(estimate: Summary | None, baseline: float) -> str:

@@ -5,7 +5,7 @@ and a best fit would follow every accident of them, so the weights are their pos
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -27,12 +27,16 @@ class Combination:
     """The sum of the `views`' scores goes through `calibration`."""
 
     views: tuple[BlockView, ...]
+    weights: np.ndarray
+    """The weight that each fit was given."""
     calibration: Calibration
     chosen: dict[str, Any]
     scores: np.ndarray | None
     """The summed scores of the holdout's rows, each from fits that didn't see the row."""
     logits: np.ndarray | None
     """Those scores once they are calibrated."""
+    pool_scores: np.ndarray | None = None
+    """The summed scores of the holdout's pool, each as if the row were new."""
     importance: np.ndarray | None = None
     """A weight for each held-out row, where the labels' proportions are not those of the documents to come."""
     class_sizes: np.ndarray | None = None
@@ -41,11 +45,20 @@ class Combination:
     swap_chances: np.ndarray | None = None
     """For each class, the chance that EM gave it the wrong topic. It is judged only if some class can't be tested."""
 
+    @property
+    def pool_logits(self) -> np.ndarray | None:
+        return None if self.pool_scores is None else self.calibration.logits(self.pool_scores)
+
 
 def consult(experts: Sequence[Expert], corpus: Corpus[Classes], plan: Plan) -> Combination:
     """Fit the experts, and blend them."""
     fits = [fit for expert in experts for fit in expert(corpus, plan)]
-    return blend_fits(fits, corpus.words, corpus.classes, plan)
+    combination = blend_fits(fits, corpus.words, corpus.classes, plan)
+    if combination.scores is None:
+        return combination
+    if all(fit.pool is None for fit in fits):
+        return replace(combination, pool_scores=_scores_of_pool(combination.views, corpus))
+    return replace(combination, pool_scores=_mixed_pool(fits, combination.weights, corpus))
 
 
 def blend_fits(fits: Sequence[Fit], examples: Examples, classes: np.ndarray, plan: Plan) -> Combination:
@@ -67,6 +80,7 @@ def blend_fits(fits: Sequence[Fit], examples: Examples, classes: np.ndarray, pla
         chosen["blend"] = {fit.name: round(weight, 3) for fit, weight in zip(fits, weights.tolist(), strict=True)}
     return Combination(
         _weighted_views(fits, weights, _NEGLIGIBLE_LOGIT / max(calibration.scale, 1)),
+        weights,
         calibration,
         chosen,
         scores,
@@ -94,14 +108,30 @@ def self_check_fits(fits: Sequence[Fit], corpus: Corpus[Classes], plan: Plan, si
     trust = {fit.name: weight for fit, weight in zip(fits, mix.round(2).tolist(), strict=True)}
     return Combination(
         _weighted_views(fits, mix, _NEGLIGIBLE_LOGIT / scale),
+        mix,
         Calibration(bias + shift, scale),
         {"trust": trust},
         scores,
         # The held-out logits are left without the correction, which was fitted to them.
         logits=scale * scores + shift if testable and corpus.words.sizes.all() else None,
+        pool_scores=_mixed_pool(fits, mix, corpus),
         importance=weights,
         class_sizes=sizes,
     )
+
+
+def _mixed_pool(fits: Sequence[Fit], weights: np.ndarray, corpus: Corpus[Classes]) -> np.ndarray:
+    return np.tensordot(
+        weights, [_scores_of_pool(fit.views, corpus) if fit.pool is None else fit.pool for fit in fits], 1
+    )
+
+
+def _scores_of_pool(views: Sequence[BlockView], corpus: Corpus[Classes]) -> np.ndarray:
+    scores = np.zeros((len(corpus.holdout.pool), corpus.holdout.n_classes))
+    for view, columns, block, weight in views if len(scores) else ():
+        values = corpus.blocks[block].counts.take(corpus.holdout.pool)
+        scores += weight * view.scores(values if columns is None else values.select(columns))
+    return scores
 
 
 def _weighted_views(fits: Sequence[Fit], weights: np.ndarray, negligible: float) -> tuple[BlockView, ...]:

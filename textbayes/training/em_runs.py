@@ -48,6 +48,8 @@ class LinearModel(NamedTuple):
 
     weights: np.ndarray
     bias: np.ndarray
+    pool: np.ndarray
+    """The scores of the holdout's pool, without the bias, each row left out."""
 
 
 class Seeds(NamedTuple):
@@ -97,6 +99,8 @@ class EMProblem:
         words, features = self.corpus.words, self.features
         guide, anchor = self._guide(features.wording)
         pools = [features.subject, features.wording]
+        order = np.argsort(self.rows)
+        pooled = order.take(np.searchsorted(self.rows[order], self.corpus.holdout.pool), mode="clip")
         searched = search.responsibilities.mean(axis=1)
         starts = list(np.pad(searched, ((0, 0), (0, len(self.rows) - searched.shape[1]), (0, 0))))
 
@@ -107,7 +111,7 @@ class EMProblem:
             weights = found.scale * found.topics.weights(words.n_classes)
             if number == 0:
                 weights = features.from_subject(weights)
-            return LinearModel(weights + schedule.anchor_weight * anchor, found.bias)
+            return LinearModel(weights + schedule.anchor_weight * anchor, found.bias, found.logits[pooled] - found.bias)
 
         models = in_threads(run, range(2))
         for _ in range(self.settings.passes if words.is_sample else 0):

@@ -1,6 +1,7 @@
 """Learning from unlabelled documents and seed words: guarded EM, checked against the model of the labels alone."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from textbayes.text.seeds import mentions
 from textbayes.text.tokens import scan
 from textbayes.training.combine import Combination, consult, self_check_fits
 from textbayes.training.em_runs import MOST_RESPONSIBILITIES, EMProblem, LinearModel, Search, Seeds
+from textbayes.training.forecasting import pool_gain
 from textbayes.training.plan import BlockView, Fit, Plan
 
 
@@ -49,11 +51,19 @@ def learn_with_em(corpus: Corpus[Classes], plan: Plan, earlier: Search | None) -
         combined = replace(combined, swap_chances=problem.swap_chances(search, models))
 
     report = {"kind": "guarded"} | combined.chosen
-    if alone is not None and alone.logits is not None:
-        right = alone.logits.argmax(axis=1) == corpus.holdout.truth
-        accuracy = np.average(right, weights=combined.importance) * (1 - corpus.holdout.singleton_rate)
-        report["accuracy_without"] = float(accuracy)
+    if alone is not None:
+        report |= _gain(corpus, combined, alone)
     return replace(combined, chosen={"em": report}), search
+
+
+def _gain(corpus: Corpus[Classes], combined: Combination, alone: Combination) -> dict[str, Any]:
+    """What the unlabelled documents add to the accuracy, as JSON values, if that can be tested."""
+    logits, pool_logits = combined.logits, combined.pool_logits
+    without, pool_without = alone.logits, alone.pool_logits
+    if logits is None or pool_logits is None or without is None or pool_without is None:
+        return {}
+    gain, interval = pool_gain(corpus.holdout.truth, logits, pool_logits, without, pool_without)
+    return {"gain": gain, "gain_interval": list(interval)}
 
 
 def _has_room(corpus: Corpus[Classes], plan: Plan) -> bool:
@@ -77,7 +87,14 @@ def _em_fits(problem: EMProblem, search: Search, models: list[LinearModel]) -> l
     weighting, columns = problem.features.scales.weighting, problem.features.columns
     parts = zip(("subject", "wording"), models, search.held_out, problem.settings.prior_mix, strict=False)
     return [
-        Fit(name, (BlockView(DenseView(weighting, model.weights), columns),), held_out, prior_weight, model.bias)
+        Fit(
+            name,
+            (BlockView(DenseView(weighting, model.weights), columns),),
+            held_out,
+            prior_weight,
+            model.bias,
+            model.pool,
+        )
         for name, model, held_out, prior_weight in parts
     ]
 
@@ -103,4 +120,5 @@ def _on_the_scale_of_em(alone: Combination, corpus: Corpus[Classes], plan: Plan,
     gain = settings.supervised_sharpness / spread(centred(alone.scores), settings)
     bias = alone.calibration.bias - log_proportions(corpus.words.sizes) + log_proportions(sizes)
     views = tuple(view._replace(weight=gain * view.weight) for view in alone.views)
-    return Fit("labels", views, gain * alone.scores + bias, settings.prior_mix[2], bias)
+    pool = None if alone.pool_scores is None else gain * alone.pool_scores
+    return Fit("labels", views, gain * alone.scores + bias, settings.prior_mix[2], bias, pool)

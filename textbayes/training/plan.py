@@ -51,6 +51,8 @@ class Fit:
     prior_weight: float = 1.0
     """Its weight among the other fits, before there is any evidence."""
     bias: np.ndarray | None = None
+    pool: np.ndarray | None = None
+    """Its views' scores for the holdout's pool, each row left out. None if it didn't learn from those rows."""
     log_prior: np.ndarray | None = None
     """The log class prior that its scores already hold, if they are more than log likelihoods."""
     chosen: dict[str, Any] | None = None

@@ -15,12 +15,11 @@ from textbayes.corpus.features import WORDS, WordFeaturizer
 from textbayes.corpus.targets import Classes
 from textbayes.errors import TextBayesError
 from textbayes.labels import check_minus_one, encode_distinct, merge_labels, respelled
-from textbayes.learners.calibration import is_possible, softmax
+from textbayes.learners.calibration import is_possible
 from textbayes.learners.doubt import USUAL_DOUBT, doubted, exposure
 from textbayes.learners.views import LinearView, VectorView, View, WeightedView
 from textbayes.messages import listed, note
 from textbayes.models.classifier import Classifier, TrainingRecord
-from textbayes.models.evidence import Evidence
 from textbayes.models.familiarity import Familiarity
 from textbayes.models.head import ClassHead
 from textbayes.models.options import Options, Settings
@@ -29,6 +28,7 @@ from textbayes.training.checks import Checks
 from textbayes.training.combine import Combination, consult
 from textbayes.training.em_runs import Search
 from textbayes.training.few_labels import learn_with_em, reason_to_skip
+from textbayes.training.forecasting import evidence_of
 from textbayes.training.methods import plan_for
 from textbayes.training.nigam import published_em
 from textbayes.training.plan import EM, BlockView, Plan
@@ -154,9 +154,10 @@ def _model(corpus: Corpus[Classes], combination: Combination, plan: Plan) -> Cla
     options, census, holdout = plan.options, corpus.words.census, corpus.holdout
     doubts = _doubts(corpus, combination) if options.calibrate else None
     evidence = None
-    if combination.logits is not None and len(holdout.rows) and holdout.singleton_rate < 0.5:
-        probabilities = softmax(doubted(combination.logits, doubts))
-        evidence = Evidence.of(holdout.truth, probabilities, float(holdout.singleton_rate), combination.importance)
+    logits, pool_logits = combination.logits, combination.pool_logits
+    if logits is not None and pool_logits is not None and len(holdout.rows) and holdout.singleton_rate < 0.5:
+        logits, pool_logits = doubted(logits, doubts), doubted(pool_logits, doubts)
+        evidence = evidence_of(corpus.words, logits, pool_logits, combination.importance, options.calibrate)
     rare = [repr(label) for label in corpus.classes[census.documents == 1].tolist()]
     if 0 < len(rare) < census.documents.sum() / 2 and not plan.textbook:
         note(f"Only one example of {listed(rare)}. A class so rare can't be tested; add more.")
