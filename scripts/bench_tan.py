@@ -1,7 +1,7 @@
 """TAN and boosted naive Bayes beside their peers.
 
 Usage: python scripts/bench_tan.py [SECTION...] [CORPUS...]
-Sections: command, pyagrum, numpy, words, tables, text, wrong_labels. By default, all of them on all corpora.
+Sections: command, pyagrum, numpy, words, tables, text, calibration, wrong_labels. By default, all on all corpora.
 """
 
 import sys
@@ -156,6 +156,46 @@ def text():
     table(["corpus", *header], map(row, CHOSEN))
 
 
+def calibration():
+    """Calibration on held-back training questions, as they are and weighted to the test split's lengths and classes."""
+    from sklearn.model_selection import KFold, cross_val_predict
+
+    (texts, labels), (tests, truth) = corpus("trec", "train"), corpus("trec", "test")
+    classes, numbers = np.unique(np.r_[labels, truth], return_inverse=True)
+    bands = np.digitize([len(text.split()) for text in texts + tests], [6, 8, 11])
+    trained, tested = slice(len(texts)), slice(len(texts), None)
+    short = bands == 0
+    print(f"\nUnder six tokens: {short[trained].mean():.0%} of training, {short[tested].mean():.0%} of test questions.")
+
+    def like_the_test(kinds):
+        weights = np.array(
+            [np.mean(kinds[tested] == kind) / np.mean(kinds[trained] == kind) for kind in kinds[trained]]
+        )
+        return weights / weights.mean()
+
+    weightings = 1.0, like_the_test(bands), like_the_test(bands * len(classes) + numbers)
+
+    def row(method):
+        model, folds = tb.TextClassifier(method=method), KFold(5, shuffle=True, random_state=0)
+        held_back = cross_val_predict(model, texts, labels, cv=folds, method="predict_proba")
+        probabilities = np.r_[held_back, model.fit(texts, labels).predict_proba(tests)]
+        confidence, right = probabilities.max(axis=1), probabilities.argmax(axis=1) == numbers
+        errors = [calibration_error(confidence[trained], right[trained], weights) for weights in weightings]
+        errors.append(calibration_error(confidence[tested], right[tested]))
+        stated, real = (percent(values[trained][short[trained]].mean()) for values in (confidence, right))
+        return [method, *errors, f"{stated}, {real}"]
+
+    header = [
+        "ECE",
+        "held back",
+        "at the test's lengths",
+        "and classes",
+        "test split",
+        "short held back: stated, real %",
+    ]
+    table(header, map(row, ["bernoulli", "tan"]))
+
+
 def wrong_labels():
     """Give 5% of the training documents another class, and look among the 5% with the highest weights."""
 
@@ -186,8 +226,13 @@ def judged(model, texts, y):
     """Accuracy, and the calibration error of the top label over ten bins."""
     probabilities = model.predict_proba(texts)
     confidence, right = probabilities.max(axis=1), model.classes_[probabilities.argmax(axis=1)] == y
-    gaps = np.bincount(np.minimum(confidence * 10, 9).astype(int), confidence - right)
-    return percent(right.mean()), f"{abs(gaps).sum() / len(y):.3f}"
+    return percent(right.mean()), calibration_error(confidence, right)
+
+
+def calibration_error(confidence, right, weights=1.0):
+    """The error in ten bins, under weights whose mean is 1."""
+    gaps = np.bincount(np.minimum(confidence * 10, 9).astype(int), weights * (confidence - right))
+    return f"{abs(gaps).sum() / len(right):.3f}"
 
 
 def percent(share):
@@ -196,4 +241,4 @@ def percent(share):
 
 if __name__ == "__main__":
     sys.argv = [argument for argument in sys.argv if argument not in CORPORA]
-    run_sections(command, pyagrum, numpy, words, tables, text, wrong_labels)
+    run_sections(command, pyagrum, numpy, words, tables, text, calibration, wrong_labels)

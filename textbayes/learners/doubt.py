@@ -14,6 +14,7 @@ USUAL_DOUBT = 0.25
 """The doubt about an untested class where no pool says more. It keeps an answer below 0.9, even with two classes."""
 _EQUAL_LABELS = 5  # People label a few of each class however rare, so a handful of labels says little about shares.
 _AMPLE_HELD_OUT = 1000  # So many held-out documents show how far a single label can be believed.
+_EM_CONTAGION = 2  # Under EM, a class that takes an untested one's documents learns from them, and takes more.
 _CEILING_POWER = 6  # The higher, the less an answer well below the ceiling is changed.
 
 
@@ -26,9 +27,10 @@ def exposure(holdout: Holdout, possible: np.ndarray, sizes: np.ndarray | None = 
     """
     texts = holdout.class_families
     untested = possible & (texts < 2)
+    contagion = 1 if sizes is None else _EM_CONTAGION
     sizes = possible * (texts + _EQUAL_LABELS if sizes is None else sizes)
     rivals = np.maximum(sizes.sum() - sizes, 1)
-    exposed = np.where(untested, 1.0, sizes[untested].sum() / rivals)
+    exposed = np.where(untested, 1.0, np.minimum(contagion * sizes[untested].sum() / rivals, 1))
     unproven = max(1 - len(holdout.rows) / _AMPLE_HELD_OUT, 0)
     return exposed * np.where(texts > 0, unproven, untested)
 

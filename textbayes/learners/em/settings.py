@@ -130,7 +130,7 @@ class EMSettings:
     """The standard deviation that the scores of the labels alone are given, to be on the scale of EM's."""
 
     # Classes that can't be tested.
-    topic_odds: float = 0.11
+    topic_odds: float = 0.1
     """The odds that a topic is its class, for each class there is, where half the runs agree on its documents."""
     most_rivals: int = 20
     """More classes than this make agreement no more telling, since a topic is mistaken only for its neighbours."""
