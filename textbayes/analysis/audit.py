@@ -125,13 +125,17 @@ class Audit(TableResult):
 
 
 def audit_documents(
-    documents: Documents, test: Any = None, test_places: "Places | None" = None, index: "pd.Index | None" = None
+    documents: Documents,
+    test: Any = None,
+    test_places: "Places | None" = None,
+    index: "pd.Index | None" = None,
+    encoder: Any = None,
 ) -> Audit:
     """Run every check. Without `test` texts, copies that two of the documents' files share count as overlap."""
     texts, labels, places = documents.texts, documents.labels, documents.places
     if not len(documents.classes):
         raise TextBayesError("No document has a label, so there is nothing to audit. Is this the label column?")
-    options = Options()
+    options = Options(encoder=encoder)
     corpus = whole_corpus(documents, plan_for(options).features, every_row=True)
     checks = Checks(corpus)
     findings = checks.findings(_held_out_answers(corpus, documents, options))

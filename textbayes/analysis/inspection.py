@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from textbayes.corpus.features import WORDS
+from textbayes.corpus.features import MEANING, WORDS
 from textbayes.models.classifier import Classifier
 from textbayes.models.reasons import strongest
 from textbayes.models.regressor import Regressor
@@ -66,6 +66,8 @@ def model_summary(model: Classifier | Regressor) -> dict[str, Any]:
     summary = _regressor_summary(model) if isinstance(model, Regressor) else _classifier_summary(model)
     summary["features"] = len(model.vocabulary)
     summary["ngrams"] = int(model.vocabulary.lengths().max(initial=1))
+    if (featurizer := model.featurizers.get(MEANING)) is not None:
+        summary["encoder"] = featurizer.encoder.described()  # type: ignore[attr-defined]
     return summary
 
 
@@ -187,6 +189,7 @@ def _weightiest_features(model: Regressor, top: int) -> dict[str, Any]:
     variances = line.weight_variances
     deviations = line.weights / np.sqrt(np.maximum(variances, np.finfo(float).tiny))
     deviations[np.flatnonzero(model.vocabulary.is_private())] = 0
+    deviations = deviations[: len(deviations) - len(model.featurizers.get(MEANING, ()))]
     chosen = strongest(np.zeros(len(deviations), np.int64), deviations, top)
     weights = line.weights[chosen].tolist()
     stds = np.sqrt(line.noise * variances[chosen]).tolist()

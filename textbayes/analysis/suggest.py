@@ -7,11 +7,13 @@ import numpy as np
 
 from textbayes.corpus.corpus import whole_corpus
 from textbayes.corpus.documents import Documents
+from textbayes.corpus.features import MEANING
 from textbayes.corpus.targets import Classes
 from textbayes.errors import TextBayesError, whole_number
 from textbayes.learners.svd import product, truncated_svd, unit_rows
 from textbayes.messages import note, progress
 from textbayes.models.classifier import Classifier
+from textbayes.models.encoded import for_training_texts
 from textbayes.models.options import Options
 from textbayes.results import Result, ResultList
 from textbayes.text import strings
@@ -24,6 +26,7 @@ MOST_SUGGESTIONS = 10_000
 _SAMPLE = 6000  # Texts to be covered. A random sample of a larger pool has the same shape.
 _RANK = 200
 _BLOCK = 32
+_MEANING_PART = 0.7  # With an encoder: how much of two texts' likeness is that of their meaning.
 _ANSWER_PART = 0.4  # How much of two documents' likeness is that of the model's answers, and not of their words.
 
 
@@ -73,16 +76,24 @@ class Suggestions(ResultList[Suggestion]):
     _item_type = Suggestion
 
 
-def choose_documents(documents: Documents, classifier: Classifier | None, n: int) -> list[Suggestion]:
-    """Up to `n` unlabelled documents, best first. Without a `classifier`, one is fitted to any labels."""
+def choose_documents(
+    documents: Documents, classifier: Classifier | None, n: int, encoder: Any = None
+) -> list[Suggestion]:
+    """Up to `n` unlabelled documents, best first. Without a `classifier`, one is fitted to any labels.
+
+    The documents are compared by meaning too, if there is an `encoder` or the classifier has one.
+    """
     whole_number("The number of suggestions", n, 1, MOST_SUGGESTIONS)
     free, known = _sample(documents, max(_SAMPLE, 2 * int(n)))
     sample = documents.take(np.r_[free, known])
     points = _points(sample)
+    if (meaning := _meaning(sample, classifier, encoder)) is not None:
+        points = np.hstack([(1 - _MEANING_PART) ** 0.5 * points, _MEANING_PART**0.5 * meaning], dtype=np.float32)
     needs = np.ones(len(free))
     if classifier is None and len(documents.classes) > 1:
-        classifier = train_on(documents, plan_for(Options())).model
+        classifier = train_on(documents, plan_for(Options(encoder=encoder))).model
     if classifier is not None:
+        classifier = for_training_texts(classifier)
         # Doubt about a whole class would hide which of its documents the model is unsure of.
         undoubted = replace(classifier, head=replace(classifier.head, doubts=None))
         probabilities = undoubted.probabilities(sample.texts)
@@ -151,3 +162,14 @@ def _points(documents: Documents) -> np.ndarray:
     matrix = EMFeatures.of(corpus, np.arange(len(documents)), corpus.holdout.distinct).subject.rows.csr()
     points = unit_rows(product(matrix, truncated_svd(matrix, _RANK, passes=2)[1]))
     return unit_rows(points - points.mean(axis=0))
+
+
+def _meaning(documents: Documents, classifier: Classifier | None, given: Any) -> np.ndarray | None:
+    """Each document's direction in the space of the classifier's encoder or of the one `given`, if there is either."""
+    own: Any = classifier and classifier.featurizers.get(MEANING)
+    if own is None and given is None:
+        return None
+    from textbayes.corpus.meaning import sentence_vectors
+    from textbayes.encoders.opening import open_encoder
+
+    return sentence_vectors(open_encoder(given) if own is None else own.encoder, documents.texts)

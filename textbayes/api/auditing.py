@@ -22,7 +22,9 @@ from textbayes.messages import progress
 from textbayes.results import index_of
 
 
-def audit(texts: Iterable[str], labels: Iterable[Any], *, test: Iterable[str] | None = None) -> Audit:
+def audit(
+    texts: Iterable[str], labels: Iterable[Any], *, test: Iterable[str] | None = None, encoder: Any = None
+) -> Audit:
     """Find duplicates, leaks and likely wrong labels in labelled documents, before training on them.
 
     Parameters
@@ -33,6 +35,8 @@ def audit(texts: Iterable[str], labels: Iterable[Any], *, test: Iterable[str] | 
         Their labels, with None for a document that has none.
     test : list, array or column of str, default=None
         Test documents, which should have no copy among `texts`.
+    encoder : str, path-like or object, default=None
+        A pretrained encoder to use beside the words, as for `TextClassifier`.
 
     Returns
     -------
@@ -48,13 +52,16 @@ def audit(texts: Iterable[str], labels: Iterable[Any], *, test: Iterable[str] | 
     """
     documents = Documents.of(texts, labels)
     classes, numbers = merge_classes(documents.classes, documents.labels)
-    return audit_documents(documents.with_target(Classes(classes, numbers)), test, index=index_of(texts))
+    return audit_documents(
+        documents.with_target(Classes(classes, numbers)), test, index=index_of(texts), encoder=encoder
+    )
 
 
 def audit_files(
     data: Files,
     *,
     test: Files = (),
+    encoder: Any = None,
     text: Columns = (),
     label: Column | None = None,
     encoding: str = "utf-8",
@@ -68,6 +75,8 @@ def audit_files(
         Files, folders or globs, in any form that the commands read. "-" is standard input.
     test : str, path-like or list of them, default=()
         Test documents, which should have no copy in `data`. Without them, overlap is what two files of `data` share.
+    encoder : str, path-like or object, default=None
+        A pretrained encoder to use beside the words, as for `TextClassifier`.
     text : str, int or list of them, default=()
         The columns of text, by name or by number from 1. By default they are found.
     label : str or int, default=None
@@ -96,8 +105,8 @@ def audit_files(
     documents = replace(Documents.of(batch.texts, merged_labels(batch.labels, names)), places=batch.places)
     if test:
         test_batch = read(data_files(test), replace(reading, label=None))
-        found = audit_documents(documents, test_batch.texts, test_batch.places)
+        found = audit_documents(documents, test_batch.texts, test_batch.places, encoder=encoder)
     else:
-        found = audit_documents(documents)
+        found = audit_documents(documents, encoder=encoder)
     found.findings.extend(merged_label_findings(counts, names))
     return found

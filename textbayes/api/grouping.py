@@ -1,7 +1,7 @@
 """Clustering the documents in files."""
 
 import os
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from textbayes.api.arguments import Columns, Files, data_files, paths_among, read_options
 from textbayes.api.outputs import check_table_output
@@ -23,6 +23,7 @@ def cluster_files(
     clusters: int | None = None,
     depth: int | None = None,
     language: str | None = None,
+    encoder: Any = None,
     text: Columns = (),
     encoding: str = "utf-8",
     header: bool = True,
@@ -45,6 +46,8 @@ def cluster_files(
         The levels of categories. If it is given, the labels in `output` and `save` are paths of that depth.
     language : str, default=None
         The language of stop words and stems. By default it is detected.
+    encoder : str, path-like or object, default=None
+        A pretrained encoder to use beside the words, as for `TextClassifier`.
     text : str, int or list of them, default=()
         The columns of text, by name or by number from 1. By default they are found.
     encoding : str, default="utf-8"
@@ -80,7 +83,7 @@ def cluster_files(
     check_output(save, paths_among(files), "model")
 
     results = read_results(files, read_options(None, text=text, encoding=encoding, header=header))
-    found = cluster(results, query, clusters=clusters, depth=depth, language=language)
+    found = cluster(results, query, clusters=clusters, depth=depth, language=language, encoder=encoder)
     if report is not None:
         found.save_report(report)
     if save is not None:

@@ -13,12 +13,13 @@ from textbayes.api.arguments import (
     Columns,
     Files,
     data_files,
-    open_classifier,
+    open_model,
     paths_among,
     read_options,
 )
 from textbayes.api.outputs import DocumentTable, check_table_output, deliver
 from textbayes.corpus.documents import Documents
+from textbayes.corpus.features import MEANING
 from textbayes.corpus.targets import Classes
 from textbayes.datasets.arrays import as_text, from_numpy, is_blank
 from textbayes.datasets.cells import merged_labels
@@ -28,6 +29,8 @@ from textbayes.datasets.writing import append_columns
 from textbayes.errors import TextBayesError
 from textbayes.files import PathLike, has_content
 from textbayes.labels import merge_classes
+from textbayes.models.classifier import Classifier, classifier_of
+from textbayes.models.encoded import with_encoder
 from textbayes.results import index_of
 
 if TYPE_CHECKING:
@@ -35,7 +38,12 @@ if TYPE_CHECKING:
 
 
 def suggest(
-    texts: Iterable[str], labels: Iterable[Any] | None = None, *, model: "ClassifierLike | None" = None, n: int = 20
+    texts: Iterable[str],
+    labels: Iterable[Any] | None = None,
+    *,
+    model: "ClassifierLike | None" = None,
+    n: int = 20,
+    encoder: Any = None,
 ) -> Suggestions:
     """Pick the documents most worth labelling next: those that stand for many others that the model is unsure of.
 
@@ -51,6 +59,8 @@ def suggest(
         A fitted model or a model file. By default one is fitted to `labels`, if there are any.
     n : int, default=20
         The most documents to suggest.
+    encoder : str, path-like or object, default=None
+        A pretrained encoder to use beside the words, as for `TextClassifier`. By default it is that of `model`.
 
     Returns
     -------
@@ -64,10 +74,10 @@ def suggest(
     >>> found[0].position, found[0].text
     (3, 'green tea')
     """
-    classifier = None if model is None else open_classifier(model)
+    classifier = None if model is None else _model_to_ask(model, encoder)
     documents = Documents.of(texts, labels)
     documents = documents.with_target(Classes(*merge_classes(documents.classes, documents.labels)))
-    found = choose_documents(documents, classifier, n)
+    found = choose_documents(documents, classifier, n, encoder)
     index = index_of(texts)
     return Suggestions(found, None if index is None else index.take([each.position for each in found]))
 
@@ -79,6 +89,7 @@ def suggest_files(
     n: int = 20,
     output: PathLike | None = None,
     json_lines: bool = False,
+    encoder: Any = None,
     text: Columns = (),
     label: Column | None = None,
     encoding: str = "utf-8",
@@ -99,6 +110,8 @@ def suggest_files(
         The file to write, in the format that its extension names, or "-" for standard output.
     json_lines : bool, default=False
         Whether to write JSON Lines where `output` has no extension to say.
+    encoder : str, path-like or object, default=None
+        A pretrained encoder to use beside the words, as for `TextClassifier`. By default it is that of `model`.
     text : str, int or list of them, default=()
         The columns of text, by name or by number from 1. By default they are found, or are those of the model.
     label : str or int, default=None
@@ -122,12 +135,18 @@ def suggest_files(
     if output is not None:
         check_table_output(output, paths_among(data, model), ["position"])
         _check_unlabelled(output)
-    classifier = None if model is None else open_classifier(model)
+    classifier = None if model is None else _model_to_ask(model, encoder)
     reading = read_options(classifier, text=text, label=label, encoding=encoding, header=header, labels="sought")
     batch = read(data, reading)
-    found = choose_documents(Documents.of(batch.texts, merged_labels(batch.labels)), classifier, n)
+    found = choose_documents(Documents.of(batch.texts, merged_labels(batch.labels)), classifier, n, encoder)
     label_column = batch.roles.label or reading.usual.label or "label"
     return deliver([_worksheet(batch, found, label_column)], output, json_lines)
+
+
+def _model_to_ask(model: "ClassifierLike", encoder: Any) -> Classifier:
+    """If the model has an encoder of its own, an `encoder` says where that is."""
+    found = classifier_of(open_model(model, "classifier"))
+    return with_encoder(found, encoder) if MEANING in found.featurizers else found
 
 
 def _check_unlabelled(output: PathLike) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from textbayes.cli.console import show
-from textbayes.cli.options import data_options, files
+from textbayes.cli.options import data_options, encoder_option, files
 from textbayes.messages import note
 
 
@@ -16,6 +16,7 @@ from textbayes.messages import note
 @click.option("--clusters", type=int, metavar="K", help="How many clusters to make. Found from the data by default.")
 @click.option("--depth", type=int, metavar="N", help="Levels of categories: by default 2 for a large collection, or 1.")
 @click.option("--language", metavar="NAME", help="For stop words and stems. Detected by default.")
+@encoder_option
 @data_options
 @click.option("--json", "as_json", is_flag=True, help="Print the clusters as JSON.")
 @click.option(

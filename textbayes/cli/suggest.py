@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from textbayes.cli.options import data_options, files
+from textbayes.cli.options import data_options, encoder_option, files
 
 
 @click.command()
@@ -16,6 +16,7 @@ from textbayes.cli.options import data_options, files
 @click.option("--label", metavar="COLUMN", help="Column of labels, by name or number.")
 @click.option("-o", "--output", metavar="FILE", help="Write here, in the format that the extension names.")
 @click.option("--json", "json_lines", is_flag=True, help="Write a JSON object a document.")
+@encoder_option
 @data_options
 def suggest(data: tuple[str, ...], output: str | None, **options: Any) -> None:
     """Pick the documents most worth labelling next.

@@ -82,6 +82,7 @@ class Clustering(TableResult):
     results: Results
     points: np.ndarray
     _index: "pd.Index | None" = None
+    _encoder: Any = None
 
     def labels(self, depth: int = 1) -> list[str | None]:
         """Return the name of each result's cluster.
@@ -125,7 +126,7 @@ class Clustering(TableResult):
         if len(set(labels) - {None}) < 2:
             raise TextBayesError("A classifier needs two clusters or more. Give more results, or a number of clusters.")
         texts = [text for text, label in zip(self.results.texts(), labels, strict=True) if label]
-        model = train(texts, list(filter(None, labels)), Options()).model
+        model = train(texts, list(filter(None, labels)), Options(encoder=self._encoder)).model
         model_file.save(replace(model, evidence=None, training=replace(model.training, from_clusters=True)), path)
 
     def save_report(self, path: PathLike) -> None:
@@ -180,6 +181,7 @@ def cluster(
     clusters: int | None = None,
     depth: int | None = None,
     language: str | None = None,
+    encoder: Any = None,
 ) -> Clustering:
     """Put search results, pages or texts into named groups. The same results in any order give the same groups.
 
@@ -196,6 +198,8 @@ def cluster(
         The levels of categories. By default it is 2 for over 250 results without `clusters`, and otherwise 1.
     language : str, default=None
         The language of stop words and stems. By default it is detected.
+    encoder : str, path-like or object, default=None
+        A pretrained encoder to use beside the words, as for `TextClassifier`.
 
     Returns
     -------
@@ -222,6 +226,11 @@ def cluster(
     progress("Finding terms and copies")
     from_web = bool(query) or are_pages or _have_web_addresses(results)
     collection = Collection.of(results.texts(), query or "", language, from_web)
+    if encoder is not None:
+        from textbayes.corpus.meaning import sentence_vectors
+        from textbayes.encoders.opening import open_encoder
+
+        collection = replace(collection, meaning=sentence_vectors(open_encoder(encoder), collection.texts))
 
     progress("Grouping")
     if depth is None:
@@ -232,7 +241,7 @@ def cluster(
 
     found, other, copies = _by_input_position(groups, collection)
     points = points[collection.row_of_input]
-    return Clustering(found, other, copies, query, collection.language, results, points, index)
+    return Clustering(found, other, copies, query, collection.language, results, points, index, encoder)
 
 
 def _by_input_position(

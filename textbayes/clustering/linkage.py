@@ -15,10 +15,18 @@ _BACKGROUND = 0.05
 _WEAK_LINKS = 0.3
 _CUT = 0.45
 _LEAST_FIT = 0.1
+_UNRELATED = 0.1
+"""An encoder's cosine up to this is no link."""
+_CUT_WITH_MEANING = 0.3
 
 
-def group_by_linkage(counts: Rows, weights: np.ndarray, n_groups: int | None) -> tuple[np.ndarray, np.ndarray]:
-    """Each document's group, and its latent coordinates. One that fits nowhere is alone in a group, or has -1."""
+def group_by_linkage(
+    counts: Rows, weights: np.ndarray, n_groups: int | None, meaning: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each document's group, and its latent coordinates. One that fits nowhere is alone in a group, or has -1.
+
+    `meaning` has an encoder's vectors for the documents, which then count as much as their words.
+    """
     frequencies = counts.column_sums(presence=True)
     scale = weights * np.sqrt(1 + np.log((1 + len(counts)) / (1 + frequencies)))
     values = Weighting("counts", scale).apply(counts.with_values(1 + np.log2(counts.values)))
@@ -26,8 +34,12 @@ def group_by_linkage(counts: Rows, weights: np.ndarray, n_groups: int | None) ->
     overlaps = (shared @ shared.T).toarray()
     lengths = np.sqrt(overlaps.diagonal()).clip(1e-9)
     points = _diffused(overlaps / np.outer(lengths, lengths))
+    if meaning is not None:
+        points = np.hstack([points, _smoothed(meaning)]) * 0.5**0.5
     if n_groups:
         return kmeans(points, n_groups, starts=10), points
+    if meaning is not None:
+        return linked_groups(points, _CUT_WITH_MEANING), points
     groups = linked_groups(points, _CUT)
     # Diffusion finds a place for everything. A member must also share some of its own words with its group.
     np.fill_diagonal(overlaps, 0)
@@ -60,6 +72,14 @@ def _diffused(cosines: np.ndarray) -> np.ndarray:
         points = unit_rows(cosines @ points)
     # A document that hangs on one weak link has taken its neighbour's place, and is believed the less.
     return _centred(points) * np.sqrt(links / (links + _WEAK_LINKS))[:, None]
+
+
+def _smoothed(vectors: np.ndarray) -> np.ndarray:
+    """An encoder's vectors after one step of diffusion. They need no more, since they already know synonyms."""
+    links = np.maximum(vectors @ vectors.T - _UNRELATED, 0).astype(float)
+    np.fill_diagonal(links, _SELF_WEIGHT * (1 - _UNRELATED))
+    points = unit_rows(links @ vectors)
+    return _centred(points) * vectors.any(axis=1, keepdims=True) if points.mean(axis=0).any() else points
 
 
 def _centred(points: np.ndarray) -> np.ndarray:

@@ -24,7 +24,7 @@ WORDS = "words"
 MEANING = "meaning"
 """The dense block of a pretrained encoder."""
 
-_SHORT_TEXT = 300  # Bytes.
+SHORT_TEXT = 300  # Bytes.
 
 
 class Block(NamedTuple):
@@ -98,7 +98,7 @@ class WordRules:
     """Whether the words of a single family are private, and rare long numbers are left out."""
 
     def tokenizer_for(self, mean_bytes: float) -> Tokenizer:
-        return self.short_tokenizer if mean_bytes < _SHORT_TEXT else self.tokenizer
+        return self.short_tokenizer if mean_bytes < SHORT_TEXT else self.tokenizer
 
     def fewest_families(self, vocabulary: Vocabulary, counts: Rows, texts: Texts) -> np.ndarray:
         """How many families of texts must hold each feature for it to be kept. `counts` are those of the `texts`.

@@ -14,7 +14,7 @@ from textbayes.text import strings
 from textbayes.text.markup import plain
 from textbayes.validation import require, require_array
 
-__all__ = ["MEANING", "CachedMeaning", "MeaningFeaturizer", "TokenShares"]
+__all__ = ["MEANING", "CachedMeaning", "MeaningFeaturizer", "TokenShares", "sentence_vectors"]
 
 _MOST_NUMBERS = 1 << 28
 """A corpus whose block would be larger, at 1 GB, gets only the encoder's first reading."""
@@ -46,10 +46,12 @@ class MeaningFeaturizer:
     uses_cache: ClassVar[bool] = False
 
     @staticmethod
-    def fit(encoder: Encoder, html: bool, documents: Documents) -> tuple["MeaningFeaturizer", np.ndarray]:
+    def fit(
+        encoder: Encoder, html: bool, documents: Documents, every_reading: bool = True
+    ) -> tuple["MeaningFeaturizer", np.ndarray]:
         """The featurizer, and its block of these `documents`."""
         names = encoder.readings
-        if len(documents) * len(names) * encoder.dimensions > _MOST_NUMBERS:
+        if not every_reading or len(documents) * len(names) * encoder.dimensions > _MOST_NUMBERS:
             names = names[:1]
         texts = _as_read(documents.texts, html)
         vectors = cached_vectors(encoder, texts, len(names)).reshape(len(texts), len(names), encoder.dimensions)
@@ -78,6 +80,16 @@ class MeaningFeaturizer:
         if self.uses_cache:
             return self._centred(cached_vectors(self.encoder, read, count).reshape(len(read), count, dimensions))
         return self._centred(np.ascontiguousarray(self.encoder.read(read)[:, :count]))
+
+    def uncentred(self, values: np.ndarray) -> np.ndarray:
+        """The encoder's own sentence vectors, back from rows of the block.
+
+        A row is the direction from the centre to its vector, which is where that ray meets the unit sphere.
+        """
+        centre, directions = self.centre[0], values[:, : self.centre.shape[1]]
+        along = (directions * centre).sum(axis=1, keepdims=True)
+        distances = np.sqrt(np.maximum(along**2 + 1 - centre @ centre, 0)) - along
+        return (centre + distances * directions) * directions.any(axis=1, keepdims=True)
 
     def transform(self, fields: Fields, spans: bool = False) -> Block:
         return Block(self.vectors(fields[TEXT]))
@@ -120,6 +132,11 @@ class CachedMeaning(MeaningFeaturizer):
     """For a model that answers training documents, as that of a fold does. It can't be saved."""
 
     uses_cache = True
+
+
+def sentence_vectors(encoder: Encoder, texts: strings.Texts) -> np.ndarray:
+    """The encoder's own vector for each text, centred among these texts and of unit length."""
+    return MeaningFeaturizer.fit(encoder, True, Documents.of(texts, None), every_reading=False)[1]
 
 
 def _as_read(texts: strings.Texts, html: bool) -> list[str]:

@@ -42,6 +42,9 @@ class Encoder(Protocol):
     def identity(self) -> str:
         """A text that differs between encoders whose vectors differ."""
 
+    def described(self) -> dict[str, str | None]:
+        """Its `name`, and any `source`, `revision` and `checksum`."""
+
     def prepare(self) -> None:
         """Get ready to run, or raise an error that says what is missing."""
 

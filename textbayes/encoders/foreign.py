@@ -56,6 +56,9 @@ class ObjectEncoder:
     def identity(self) -> str:
         return f"{self.name} {hashlib.sha256(self.probes.tobytes()).hexdigest()}"
 
+    def described(self) -> dict[str, str | None]:
+        return {"name": self.name}
+
     def prepare(self) -> None:
         if self._object is None:
             raise TextBayesError(

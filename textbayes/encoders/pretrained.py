@@ -52,6 +52,9 @@ class PretrainedEncoder:
     def identity(self) -> str:
         return f"{self.checksum} {self.recipe}"
 
+    def described(self) -> dict[str, str | None]:
+        return {"name": self.name, "source": self.source, "revision": self.revision, "checksum": self.checksum}
+
     def prepare(self) -> None:
         self._transformer()
 

@@ -46,6 +46,8 @@ class TextRegressor(RegressorMixin, TextEstimator):
         Keep features in at least this many documents, or this fraction of them. 1 is one document, and 1.0 is all.
     max_features : int, default=None
         Keep only this many features, those in most documents.
+    encoder : str, path-like or object, default=None
+        A pretrained encoder to learn from beside the words, as for `TextClassifier`.
 
     Attributes
     ----------
@@ -76,6 +78,7 @@ class TextRegressor(RegressorMixin, TextEstimator):
         html: bool = Options.html,
         min_df: Any = Options.min_df,
         max_features: int | None = Options.max_features,
+        encoder: Any = Options.encoder,
     ) -> None:
         self.ngrams = ngrams
         self.char_ngrams = char_ngrams
@@ -85,6 +88,7 @@ class TextRegressor(RegressorMixin, TextEstimator):
         self.html = html
         self.min_df = min_df
         self.max_features = max_features
+        self.encoder = encoder
 
     def fit(self, X: Iterable[str], y: Iterable[float | None], sample_weight: ArrayLike | None = None) -> Self:
         """Learn from texts and their numbers.
@@ -103,7 +107,7 @@ class TextRegressor(RegressorMixin, TextEstimator):
         self
             The fitted estimator.
         """
-        self.model_ = train_regressor(Documents.of_numbers(X, y, sample_weight), Options(**self.get_params()))
+        self.model_ = train_regressor(Documents.of_numbers(X, y, sample_weight), Options(**self.get_params(deep=False)))
         return self
 
     @property

@@ -169,7 +169,10 @@ def answer_list(model: Classifier, texts: Any, thresholds: np.ndarray | None = N
 
 def _flags(model: Classifier, scored: Scored, best: np.ndarray) -> np.ndarray:
     flags = np.zeros(len(best), np.int8)
-    if model.familiarity and MEANING not in scored.blocks:
+    if model.nearness:
+        vectors = model.featurizers[MEANING].uncentred(scored.blocks[MEANING].values)  # type: ignore[attr-defined]
+        flags[model.nearness.is_strange(vectors, best)] = Flag.UNLIKE_EVERY_CLASS
+    elif model.familiarity:
         flags[model.familiarity.is_strange(scored.tokens, best)] = Flag.UNLIKE_EVERY_CLASS
     known_words, _ = word_sums(scored.tokens, model.vocabulary.words)
     is_unknown = known_words == 0

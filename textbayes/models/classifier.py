@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -21,6 +21,9 @@ from textbayes.text import strings
 from textbayes.text.tokens import Tokens
 from textbayes.text.vocabulary import Vocabulary
 from textbayes.validation import require, require_indices
+
+if TYPE_CHECKING:
+    from textbayes.models.nearness import Nearness
 
 R = TypeVar("R")
 
@@ -75,6 +78,7 @@ class Classifier(Cached):
     settings: Settings
     training: TrainingRecord
     familiarity: Familiarity | None = None
+    nearness: "Nearness | None" = None
 
     @property
     def labels(self) -> list:
@@ -134,6 +138,9 @@ class Classifier(Cached):
             require(kinds == {block == MEANING}, "a view doesn't fit its features")
         require(len(self.training.class_sizes) == n_classes, "a class has no size")
         require(not self.familiarity or len(self.familiarity.class_factors) == n_classes, "a class has no familiarity")
+        if self.nearness:
+            dimensions = np.shape(getattr(self.featurizers.get(MEANING), "centre", ()))[1:]
+            require(self.nearness.means.shape == (n_classes, *dimensions), "a class has no mean")
         if self.evidence:
             require_indices(np.r_[self.evidence.truth, self.evidence.predicted], n_classes)
         if self.evidence and self.evidence.forecast:

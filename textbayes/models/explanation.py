@@ -116,8 +116,9 @@ def explanations(model: Classifier, scored: Scored, words: int | None, label: in
     found = _word_terms(model, scored, amounts[WORDS], words, cut=meaning is None)
     totals = np.sum([block.row_sums() for block in amounts.values()], axis=0)
     if meaning is not None:
-        found = [merged(own, more) for own, more in zip(found, word_terms(model, scored, meaning), strict=True)]
-        totals += (meaning * scored.blocks[MEANING].values).sum(axis=1)
+        values = scored.blocks[MEANING].values
+        found = list(map(merged, found, word_terms(model, scored.texts, scored.tokens, values, meaning)))
+        totals += (meaning * values).sum(axis=1)
     for block in amounts.keys() - {WORDS}:
         others = feature_terms(amounts[block], model.featurizers[block].names, words)
         found = [own + more for own, more in zip(found, others, strict=True)]

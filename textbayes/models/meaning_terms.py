@@ -1,8 +1,8 @@
 """What an encoder adds to a score, shared out among the words of the text."""
 
 import re
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Mapping
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -11,6 +11,8 @@ from textbayes.models.classifier import Classifier, Scored
 from textbayes.models.reasons import Term
 from textbayes.text import strings
 from textbayes.text.markup import plain
+from textbayes.text.tokens import Tokens
+from textbayes.text.vocabulary import Vocabulary
 
 WHOLE_TEXT = "overall meaning"
 """The term for an encoder that gives no vectors of tokens."""
@@ -18,18 +20,30 @@ WHOLE_TEXT = "overall meaning"
 _WORD_OR_MARK = re.compile(r"\w+|\S")
 
 
-def word_terms(model: Classifier, scored: Scored, weights: np.ndarray) -> list[list[Term]]:
-    """Terms for each document that add up to its row of the encoder's block times its row of `weights`."""
-    spans, bounds = scored.tokens.spans, scored.tokens.bounds
+class Encoded(Protocol):
+    """A classifier or a regressor with an encoder."""
+
+    @property
+    def featurizers(self) -> Mapping[str, Any]: ...
+
+    @property
+    def vocabulary(self) -> Vocabulary: ...
+
+
+def word_terms(
+    model: Encoded, texts: strings.Texts, tokens: Tokens, values: np.ndarray, weights: np.ndarray
+) -> list[list[Term]]:
+    """Terms for each text that add up to its row of the encoder's block, `values`, times its row of `weights`."""
+    spans, bounds = tokens.spans, tokens.bounds
     assert spans is not None
-    totals = (weights * scored.blocks[MEANING].values).sum(axis=1).tolist()
+    totals = (weights * values).sum(axis=1).tolist()
     return [
-        shared_terms(model, text, weights[row], totals[row], spans[bounds[row] : bounds[row + 1]])
-        for row, text in enumerate(strings.as_strings(scored.texts))
+        _terms_of_text(model, text, weights[row], totals[row], spans[bounds[row] : bounds[row + 1]])
+        for row, text in enumerate(strings.as_strings(texts))
     ]
 
 
-def shared_terms(model: Any, text: str, weights: np.ndarray, total: float, spans: np.ndarray) -> list[Term]:
+def _terms_of_text(model: Encoded, text: str, weights: np.ndarray, total: float, spans: np.ndarray) -> list[Term]:
     """The terms of one text, whose words stand at these `spans`. They add up to `total`."""
     shares = _shares(model, text, weights, total)
     if shares is None:
@@ -59,12 +73,12 @@ def merged(terms: list[Term], more: list[Term]) -> list[Term]:
     return [Term(text, amount) for text, amount in amounts.items()]
 
 
-def as_read(model: Any, text: str) -> bytes:
+def as_read(model: Encoded, text: str) -> bytes:
     """The bytes that the tokens' spans count."""
     return (plain(text) if model.vocabulary.tokenizer.html else text).encode("utf-8", "surrogatepass")
 
 
-def _shares(model: Any, text: str, weights: np.ndarray, total: float) -> tuple[np.ndarray, np.ndarray] | None:
+def _shares(model: Encoded, text: str, weights: np.ndarray, total: float) -> tuple[np.ndarray, np.ndarray] | None:
     """The byte that each of the encoder's tokens stands on, and its amount. Rounding is spread evenly."""
     shares = model.featurizers[MEANING].shares(text, weights)
     if shares is None:

@@ -9,8 +9,9 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from textbayes.compiled import in_threads
-from textbayes.corpus.features import TEXT, WORDS, Block, Featurizer, WordFeaturizer, vocabulary_of
+from textbayes.corpus.features import MEANING, TEXT, WORDS, Block, Featurizer, WordFeaturizer, vocabulary_of
 from textbayes.corpus.lengths import LENGTHS, NAMES, LengthFeaturizer
+from textbayes.models.meaning_terms import merged, word_terms
 from textbayes.models.options import Settings
 from textbayes.models.reasons import SHOWN, Term, feature_terms, sides, terms_text
 from textbayes.results import Result, ResultList
@@ -22,12 +23,15 @@ from textbayes.validation import require, require_array
 
 R = TypeVar("R")
 
-OPTIONS = ("ngrams", "char_ngrams", "punctuation", "stop_words", "stem", "html", "min_df", "max_features")
+OPTIONS = ("ngrams", "char_ngrams", "punctuation", "stop_words", "stem", "html", "min_df", "max_features", "encoder")
 """The fields of `Options` that apply to regression."""
 _LENGTH_DEVIATION = 0.1
 """A length's deviation over the training texts, once scaled. It gives it the say of a few common words."""
 _LEAST_SPREAD = 0.02
 """Texts that differ by less than this are of one length, and scaling must not make much of the difference."""
+_ENCODED_AT_ONCE = 512
+_MEANING_AS_WORDS = 4
+"""An encoder's reading of a text earns the trust of this many known features."""
 
 
 class Predictions(NamedTuple):
@@ -129,6 +133,9 @@ class Scaling:
 class Line:
     """f = intercept + weights'x, where x is a row of tf-idf values followed by the text's scaled lengths.
 
+    With an encoder, x goes on with the encoder's block times `meaning_scale`. The methods take the lengths and that
+    block side by side, as `dense`.
+
     A target varies about f by `noise` * (1 + weight_variances'x^2). Rows have length 1 however few features they hold,
     so a text with under `enough` known features is trusted in part: it falls back on `level` and `spread`, the mean and
     the variance of the training targets.
@@ -144,40 +151,41 @@ class Line:
     level: float
     spread: float
     enough: float
+    meaning_scale: float = 0.0
 
-    def parts(self, counts: Rows, lengths: np.ndarray) -> tuple[np.ndarray, Rows, np.ndarray]:
-        """What the means are sums of: the baselines, an amount for each entry of `counts`, and one for each length."""
-        trust, rows = self.trust(counts), self.weighting.apply(counts)
+    def parts(self, counts: Rows, dense: np.ndarray) -> tuple[np.ndarray, Rows, np.ndarray]:
+        """What the means are sums of: the baselines, and an amount for each entry of `counts` and of `dense`."""
+        trust, rows = self.trust(counts, dense), self.weighting.apply(counts)
         of_words = rows.with_values(rows.values * self.weights.take(rows.indices) * rows.spread(trust))
-        of_lengths = self.scaling.apply(lengths) * self.weights[counts.width :] * trust[:, None]
-        return self.level + trust * (self.intercept - self.level), of_words, of_lengths
+        of_dense = scaled(dense, self.scaling, self.meaning_scale) * self.weights[counts.width :] * trust[:, None]
+        return self.level + trust * (self.intercept - self.level), of_words, of_dense
 
-    def means(self, counts: Rows, lengths: np.ndarray) -> np.ndarray:
-        baselines, of_words, of_lengths = self.parts(counts, lengths)
-        return baselines + of_words.row_sums() + of_lengths.sum(axis=1)
+    def means(self, counts: Rows, dense: np.ndarray) -> np.ndarray:
+        baselines, of_words, of_dense = self.parts(counts, dense)
+        return baselines + of_words.row_sums() + of_dense.sum(axis=1)
 
-    def widths(self, counts: Rows, lengths: np.ndarray) -> np.ndarray:
+    def widths(self, counts: Rows, dense: np.ndarray) -> np.ndarray:
         """1 + weight_variances'x^2: the variance of a fully trusted text, in units of the noise."""
         rows = self.weighting.apply(counts)
         of_words = rows.with_values(rows.values**2 * self.weight_variances.take(rows.indices)).row_sums()
-        of_lengths = self.scaling.apply(lengths) ** 2 * self.weight_variances[counts.width :]
-        return 1 + of_words + of_lengths.sum(axis=1)
+        of_dense = scaled(dense, self.scaling, self.meaning_scale) ** 2 * self.weight_variances[counts.width :]
+        return 1 + of_words + of_dense.sum(axis=1)
 
-    def variances(self, counts: Rows, lengths: np.ndarray) -> np.ndarray:
-        part = self.trust(counts) ** 2
-        trusted = self.noise * self.widths(counts, lengths)
+    def variances(self, counts: Rows, dense: np.ndarray) -> np.ndarray:
+        part = self.trust(counts, dense) ** 2
+        trusted = self.noise * self.widths(counts, dense)
         return part * trusted + (1 - part) * np.maximum(self.spread, trusted)
 
-    def trust(self, counts: Rows) -> np.ndarray:
+    def trust(self, counts: Rows, dense: np.ndarray) -> np.ndarray:
         """Between 0 and 1. It shrinks a row to the length that its entries would have among `enough` like them."""
-        return np.sqrt(np.minimum(np.diff(counts.indptr) / self.enough, 1))
+        known = np.diff(counts.indptr) + _MEANING_AS_WORDS * _has_meaning(dense)
+        return np.sqrt(np.minimum(known / self.enough, 1))
 
     def validate(self) -> None:
         require(self.weighting.scale is not None, "the weighting has no scale")
-        width = np.size(self.weighting.scale) + len(NAMES)  # type: ignore[arg-type]
-        require_array(self.weights, np.float64, (width,))
-        require_array(self.weight_variances, np.float64, (width,))
-        _require_numbers(self.intercept, self.noise, self.level, self.spread, self.enough)
+        require_array(self.weights, np.float64, (None,))
+        require_array(self.weight_variances, np.float64, self.weights.shape)
+        _require_numbers(self.intercept, self.noise, self.level, self.spread, self.enough, self.meaning_scale)
         least = min(self.noise, self.spread, self.weight_variances.min(), self.enough - 1)
         require(least >= 0, "a variance is negative")
 
@@ -199,7 +207,7 @@ class RegressionRecord:
 
 @dataclass(frozen=True, eq=False)
 class Regressor:
-    """The `line` reads a block of words and one of lengths. `target` names the column that it learned from, if any."""
+    """The `line` reads the words, the lengths and any encoder's block. `target` names the column it learned from."""
 
     featurizers: Mapping[str, Featurizer]
     line: Line
@@ -212,16 +220,16 @@ class Regressor:
         return vocabulary_of(self.featurizers)
 
     def predict(self, texts: Any) -> Predictions:
-        def of_chunk(words: Block, lengths: np.ndarray) -> Predictions:
+        def of_chunk(texts: strings.Texts, words: Block, dense: np.ndarray) -> Predictions:
             counts = words.values
-            std = np.sqrt(self.line.variances(counts, lengths))
-            return Predictions(self.line.means(counts, lengths), std, np.diff(counts.indptr))
+            std = np.sqrt(self.line.variances(counts, dense))
+            return Predictions(self.line.means(counts, dense), std, np.diff(counts.indptr) + _has_meaning(dense))
 
         return Predictions(*map(np.concatenate, zip(*self._map(texts, of_chunk), strict=True)))
 
     def explain(self, texts: Any, words: int | None = SHOWN) -> list[RegressionExplanation]:
         """Each prediction as a sum, with up to `words` terms on each side, or all of them for None."""
-        return list(chain.from_iterable(self._map(texts, lambda block, lengths: self._explain(block, lengths, words))))
+        return list(chain.from_iterable(self._map(texts, partial(self._explain, words), spans=True)))
 
     def estimate(self) -> dict[str, Any] | None:
         """How it did on held-out documents. R² is None where all targets are equal."""
@@ -238,30 +246,63 @@ class Regressor:
 
     def validate(self) -> None:
         kinds = {name: type(featurizer) for name, featurizer in self.featurizers.items()}
+        require(hasattr(kinds.pop(MEANING), "shares") if MEANING in kinds else True, "it has the wrong features")
         require(kinds == {WORDS: WordFeaturizer, LENGTHS: LengthFeaturizer}, "it has the wrong features")
-        require(len(self.line.weights) == len(self.vocabulary) + len(NAMES), "the weights don't fit the vocabulary")
+        fits = np.shape(self.line.weighting.scale) == (len(self.vocabulary),)  # type: ignore[arg-type]
+        width = sum(map(len, self.featurizers.values()))
+        require(fits and len(self.line.weights) == width, "the weights don't fit the vocabulary")
         require(self.settings.options.keys() <= set(OPTIONS), "a setting is unknown")
 
-    def _map(self, texts: Any, function: Callable[[Block, np.ndarray], R]) -> list[R]:
-        """`function` of the words and the lengths of each chunk of `texts`, on all cores."""
+    def _map(
+        self, texts: Any, function: Callable[[strings.Texts, Block, np.ndarray], R], spans: bool = False
+    ) -> list[R]:
+        """`function` of each chunk of `texts`, its words and its dense features, on all cores."""
+        meaning = self.featurizers.get(MEANING)
 
         def of_chunk(chunk: strings.Texts) -> R:
-            words, lengths = (self.featurizers[name].transform({TEXT: chunk}) for name in (WORDS, LENGTHS))
-            return function(words, lengths.values.dense())
+            fields = {TEXT: chunk}
+            dense = self.featurizers[LENGTHS].transform(fields).values.dense()
+            if meaning is not None:
+                dense = np.hstack([dense, meaning.transform(fields).values])
+            return function(chunk, self.featurizers[WORDS].transform(fields, spans), dense)
 
-        return in_threads(of_chunk, strings.chunks(strings.as_texts(texts)))
+        chunks = strings.chunks(strings.as_texts(texts))
+        if meaning is not None:
+            step = _ENCODED_AT_ONCE
+            chunks = [chunk[first : first + step] for chunk in chunks for first in range(0, len(chunk) or 1, step)]
+        return in_threads(of_chunk, chunks)
 
-    def _explain(self, words: Block, lengths: np.ndarray, most: int | None) -> list[RegressionExplanation]:
+    def _explain(
+        self, most: int | None, texts: strings.Texts, words: Block, dense: np.ndarray
+    ) -> list[RegressionExplanation]:
         assert words.tokens is not None
-        baselines, of_words, of_lengths = self.line.parts(words.values, lengths)
-        moves = of_words.row_sums() + of_lengths.sum(axis=1)
-        word_terms = feature_terms(of_words, partial(self.vocabulary.names, seen=words.tokens.words), most)
-        length_terms = feature_terms(Rows.from_dense(of_lengths), self.featurizers[LENGTHS].names, most)
+        line, counts = self.line, words.values
+        baselines, of_words, of_dense = line.parts(counts, dense)
+        moves = of_words.row_sums() + of_dense.sum(axis=1)
+        of_lengths = feature_terms(Rows.from_dense(of_dense[:, : len(NAMES)]), self.featurizers[LENGTHS].names, most)
+        names = partial(self.vocabulary.names, seen=words.tokens.words)
+        if MEANING in self.featurizers:
+            # A word's two amounts are added before the strongest are picked.
+            weights = line.meaning_scale * line.weights[counts.width + len(NAMES) :]
+            by_text = np.outer(line.trust(counts, dense), weights)
+            of_meaning = word_terms(self, texts, words.tokens, dense[:, len(NAMES) :], by_text)
+            of_texts = list(map(merged, feature_terms(of_words, names, None), of_meaning))
+        else:
+            of_texts = feature_terms(of_words, names, most)
         explained = []
         for row, (baseline, move) in enumerate(zip(baselines.tolist(), moves.tolist(), strict=True)):
-            up, down, rest = sides(word_terms[row] + length_terms[row], move, most)
+            up, down, rest = sides(of_texts[row] + of_lengths[row], move, most)
             explained.append(RegressionExplanation(baseline + move, baseline, up, down, rest))
         return explained
+
+
+def scaled(dense: np.ndarray, scaling: Scaling, meaning_scale: float) -> np.ndarray:
+    """The feature values of lengths, and of any encoder's block beside them."""
+    return np.hstack([scaling.apply(dense[:, : len(NAMES)]), meaning_scale * dense[:, len(NAMES) :]])
+
+
+def _has_meaning(dense: np.ndarray) -> np.ndarray:
+    return np.asarray(dense[:, len(NAMES) :].any(axis=1))
 
 
 def _require_numbers(*numbers: float) -> None:

@@ -40,7 +40,9 @@ PARTS = {
             "settings": "settings",
             "training": "training",
             "familiarity": "familiarity?",
+            "nearness": "nearness?",
         },
+        {"nearness": None},
     ),
     "settings": Part("models.options.Settings", {"options": "object", "columns": "object?"}, {"columns": None}),
     "training": Part(
@@ -149,6 +151,9 @@ PARTS = {
             "within": "float",
         },
     ),
+    "nearness": Part(
+        "models.nearness.Nearness", {"means": "array", "centre": "array", "whitening": "array?", "least": "float"}
+    ),
     "regressor": Part(
         "models.regressor.Regressor",
         {
@@ -171,7 +176,9 @@ PARTS = {
             "level": "float",
             "spread": "float",
             "enough": "float",
+            "meaning_scale": "float",
         },
+        {"meaning_scale": 0.0},
     ),
     "regression_scaling": Part(
         "models.regressor.Scaling", {"low": "array", "high": "array", "centre": "array", "factor": "array"}

@@ -27,6 +27,7 @@ def training_text(summary: Summary, path: str | None) -> str:
     else:
         lines = _classifier_lines(summary, list(summary["classes"].values()))
         lines.insert(1, f"Classes: {_class_names(list(summary['classes']))}.")
+    lines += _encoder_lines(summary)
     if path is not None:
         lines.append(f"Saved {path}.")
     return paragraphs(lines)
@@ -36,11 +37,12 @@ def inspection_text(found: Summary) -> str:
     """What `inspect` prints."""
     if found["method"] == "regression":
         return paragraphs(
-            [*_regressor_lines(found), _settings_line(found)],
+            [*_regressor_lines(found), *_encoder_lines(found), _settings_line(found)],
             _weights_table("most surely raises it", found["words_up"]),
             _weights_table("most surely lowers it", found["words_down"]),
         )
     lines = _classifier_lines(found, [row["documents"] for row in found["classes"]]) + found["warnings"]
+    lines += _encoder_lines(found)
     if chosen := _settings(found["chosen"]):
         lines.append(f"Chosen in training: {'; '.join(chosen)}.")
     lines.append(_settings_line(found))
@@ -76,6 +78,13 @@ def _classifier_lines(summary: Summary, class_sizes: list[int]) -> list[str]:
     else:
         lines.append(_accuracy_line(summary["estimate"], summary["baseline"]))
     return lines
+
+
+def _encoder_lines(summary: Summary) -> list[str]:
+    if (encoder := summary.get("encoder")) is None:
+        return []
+    pin = f" ({encoder['source']}, revision {encoder['revision'][:7]})" if encoder.get("revision") else ""
+    return [f"It answers with the encoder {encoder['name']}{pin}, which the model file doesn't hold."]
 
 
 def _update_lines(summary: Summary) -> list[str]:

@@ -1,5 +1,6 @@
 """Training and updating from users' files."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
@@ -7,6 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from textbayes.corpus.corpus import Corpus
+from textbayes.corpus.features import SHORT_TEXT
+from textbayes.text import strings
 from textbayes.corpus.documents import gathered
 from textbayes.corpus.executors import LocalBatches
 from textbayes.corpus.reservoir import is_large, sample_of
@@ -20,6 +24,10 @@ from textbayes.models.options import Options, Settings
 from textbayes.models.regressor import Regressor
 from textbayes.training.methods import plan_for
 from textbayes.training.train import class_numbers, train_on
+
+_FEW_LABELS = 30  # For each class, on average.
+_TEXTS_LOOKED_AT = 200
+_ENGLISH_WORD = re.compile(r"\b(the|and|you|my|what|how|with|this|that|it|for|to)\b", re.IGNORECASE)
 
 
 def train_on_files(
@@ -37,12 +45,15 @@ def train_on_files(
 
     if scheduler is None:
         repeatable = not unlabelled and sources[0].is_on_disk()
-        model = train_on(LocalBatches(reader.read, repeatable), plan, naming).model
+        trained = train_on(LocalBatches(reader.read, repeatable), plan, naming)
     else:
         from textbayes.corpus.distributed import connected, file_partitions
 
         with connected(scheduler) as client:
-            model = train_on(file_partitions(reader, client), plan, naming).model
+            trained = train_on(file_partitions(reader, client), plan, naming)
+    if options.encoder is None and options.method == "auto" and _would_gain_from_an_encoder(trained.corpus):
+        note("The texts are short and the labels few, which is where --encoder english helps most.")
+    model = trained.model
     return replace(model, settings=_remembering(model.settings, reader.roles))
 
 
@@ -77,6 +88,17 @@ def update_on_files(model: Classifier, data: Sequence[str], reading: ReadOptions
     if model is before:
         raise TextBayesError("No document has a label, so there is nothing to add.")
     return model
+
+
+def _would_gain_from_an_encoder(corpus: Corpus) -> bool:
+    """Whether labels are few, and the texts are short and look like English."""
+    if corpus.words.census.documents.mean() >= _FEW_LABELS:
+        return False
+    rows = np.linspace(0, len(corpus.documents) - 1, _TEXTS_LOOKED_AT).astype(int)
+    texts = strings.as_strings(strings.take(corpus.documents.texts, rows))
+    if np.mean(strings.sizes(texts)) >= SHORT_TEXT:
+        return False
+    return sum(bool(_ENGLISH_WORD.search(text)) for text in texts) > len(texts) / 4
 
 
 def _remembering(settings: Settings, roles: Roles | None) -> Settings:

@@ -10,8 +10,8 @@ from scipy import sparse
 from textbayes.compiled import in_threads
 from textbayes.corpus.corpus import Corpus, Features, whole_corpus
 from textbayes.corpus.documents import Documents
-from textbayes.corpus.features import WordRules
-from textbayes.corpus.lengths import LENGTHS, LengthFeaturizer
+from textbayes.corpus.features import MEANING, WordRules
+from textbayes.corpus.lengths import LENGTHS, NAMES, LengthFeaturizer
 from textbayes.corpus.targets import Numbers
 from textbayes.errors import TextBayesError
 from textbayes.learners.examples import texts_with
@@ -21,14 +21,17 @@ from textbayes.learners.regression.observations import Observations
 from textbayes.learners.regression.posterior import form_of, infer
 from textbayes.messages import note, progress
 from textbayes.models.options import Options, Settings
-from textbayes.models.regressor import OPTIONS, Line, RegressionRecord, Regressor, Scaling
+from textbayes.models.regressor import OPTIONS, Line, RegressionRecord, Regressor, Scaling, scaled
 from textbayes.sparse import Rows
 from textbayes.text.weighting import Weighting
+from textbayes.training.plan import encoder_block
 
 LEAST_PENALTY = 0.2
 """Rare features can stand in for the noise, and the evidence then asks for no penalty, which predicts worse."""
 EXACT_UP_TO = 300
 """With more documents the iterative solver is faster, and its random traces are steady."""
+MEANING_SCALE = 0.5
+"""The length of each of an encoder's readings, beside a row of words of length 1."""
 FOLDS = 5
 ENOUGH_HELD_OUT = 2000
 _PRIOR_ERRORS = 4
@@ -61,7 +64,8 @@ def train_regressor(documents: Documents[Numbers], options: Options) -> Regresso
     tokenizer = options.tokenizer(ngrams=2, punctuation=True)
     rules = WordRules(tokenizer, tokenizer, options.min_df, options.max_features)
     lengths = LengthFeaturizer(tokenizer.html)
-    corpus = whole_corpus(_usable(documents), Features(rules, ((LENGTHS, lambda _: lengths),)))
+    _, meaning = encoder_block(options)
+    corpus = whole_corpus(_usable(documents), Features(rules, ((LENGTHS, lambda _: lengths),), meaning))
 
     progress("Fitting")
     line, penalty = _fit(corpus, corpus.words.counts, Variances(least_penalty=LEAST_PENALTY))
@@ -96,6 +100,11 @@ def _frequencies(corpus: Corpus[Numbers], counts: Rows) -> tuple[np.ndarray, int
     return texts_with(counts, corpus.holdout.fingerprints), len(corpus.holdout.distinct)
 
 
+def _dense(corpus: Corpus[Numbers]) -> np.ndarray:
+    """The lengths, and beside them any encoder's block."""
+    return np.hstack([corpus.blocks[LENGTHS].counts.dense(), *corpus.dense.values()])
+
+
 def _side_by_side(rows: Rows, dense: np.ndarray) -> sparse.csr_array:
     """`sparse.hstack`, without the extra copy of all the rows that it holds."""
     count, more = dense.shape
@@ -106,10 +115,11 @@ def _side_by_side(rows: Rows, dense: np.ndarray) -> sparse.csr_array:
 
 
 def _fit(corpus: Corpus[Numbers], counts: Rows, known: Variances) -> tuple[Line, float]:
-    """The line through these `counts` of the corpus's words and through its lengths, and its penalty."""
-    lengths, targets = corpus.blocks[LENGTHS].counts.dense(), corpus.documents.target.values
-    weighting, scaling = Weighting.fit("tfidf", *_frequencies(corpus, counts)), Scaling.fit(lengths)
-    X = _side_by_side(weighting.apply(counts), scaling.apply(lengths))
+    """The line through these `counts` of the corpus's words and through its dense features, and its penalty."""
+    dense, targets = _dense(corpus), corpus.documents.target.values
+    weighting, scaling = Weighting.fit("tfidf", *_frequencies(corpus, counts)), Scaling.fit(dense[:, : len(NAMES)])
+    meaning_scale = MEANING_SCALE if MEANING in corpus.dense else 0.0
+    X = _side_by_side(weighting.apply(counts), scaled(dense, scaling, meaning_scale))
     seen = Observations(X, targets, corpus.documents.weights)
     exact = len(targets) <= EXACT_UP_TO and known.fixed_penalty is None
     posterior = infer(form_of("dual" if exact else "iterative", seen, known), seen, known)
@@ -123,6 +133,7 @@ def _fit(corpus: Corpus[Numbers], counts: Rows, known: Variances) -> tuple[Line,
         level=seen.target_mean,
         spread=float(seen.targets @ seen.targets / seen.count),
         enough=max(float(np.quantile(np.diff(counts.indptr), 0.05)) / 2, 1.0),
+        meaning_scale=meaning_scale,
     )
     return line, posterior.penalty
 
@@ -140,9 +151,9 @@ def _held_out(corpus: Corpus[Numbers], rules: WordRules, penalty: float) -> _Hel
         kept = np.flatnonzero(rules.kept(*_frequencies(train, train.words.counts), spare))
         # With the noise given, no spectrum is needed.
         line, _ = _fit(train, train.words.counts.select(kept), Variances(noise=1.0, penalty=penalty))
-        counts, lengths = test.words.counts.select(kept), test.blocks[LENGTHS].counts.dense()
-        errors = test.documents.target.values - line.means(counts, lengths)
-        return np.array([errors, line.widths(counts, lengths), line.trust(counts), test.documents.weights])
+        counts, dense = test.words.counts.select(kept), _dense(test)
+        errors = test.documents.target.values - line.means(counts, dense)
+        return np.array([errors, line.widths(counts, dense), line.trust(counts, dense), test.documents.weights])
 
     units = corpus.holdout.most_folds
     folds = min(FOLDS, units, -(-ENOUGH_HELD_OUT * FOLDS // len(corpus.holdout.independent)))

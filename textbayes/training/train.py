@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from textbayes.corpus.building import Naming, build_corpus
 from textbayes.corpus.corpus import Corpus, whole_corpus
 from textbayes.corpus.documents import Documents
 from textbayes.corpus.executors import Batches
-from textbayes.corpus.features import WORDS, WordFeaturizer
+from textbayes.corpus.features import MEANING, WORDS, WordFeaturizer
 from textbayes.corpus.targets import Classes
 from textbayes.errors import TextBayesError
 from textbayes.labels import check_minus_one, encode_distinct, merge_labels, respelled
@@ -32,6 +32,9 @@ from textbayes.training.forecasting import evidence_of
 from textbayes.training.methods import plan_for
 from textbayes.training.nigam import published_em
 from textbayes.training.plan import EM, BlockView, Plan
+
+if TYPE_CHECKING:
+    from textbayes.models.nearness import Nearness
 
 
 class Trained(NamedTuple):
@@ -182,8 +185,21 @@ def _model(corpus: Corpus[Classes], combination: Combination, plan: Plan) -> Cla
         evidence,
         Settings(options.changed()),
         TrainingRecord(options.method, documents, unlabelled, census.documents.tolist(), combination.chosen),
-        familiarity=None if plan.textbook or options.prunes else Familiarity.fit(corpus),
+        familiarity=None if plan.textbook or options.prunes or MEANING in views else Familiarity.fit(corpus),
+        nearness=_nearness(corpus, views[MEANING]) if MEANING in views else None,
     )
+
+
+def _nearness(corpus: Corpus[Classes], views: Sequence[View]) -> "Nearness | None":
+    """An unlabelled document counts for the class that the encoder's `views` give it."""
+    from textbayes.models.nearness import Nearness
+
+    values, classes = corpus.dense[MEANING], corpus.holdout.labels.copy()
+    unlabelled = np.flatnonzero(classes < 0)
+    for rows in np.array_split(unlabelled, 1 + len(unlabelled) // 2000):
+        classes[rows] = np.sum([view.scores(values[rows]) for view in views], axis=0).argmax(axis=1)
+    vectors = corpus.featurizers[MEANING].uncentred(values)  # type: ignore[attr-defined]
+    return Nearness.fit(vectors, classes, len(corpus.classes), corpus.holdout.families)
 
 
 def _doubts(corpus: Corpus[Classes], combination: Combination) -> np.ndarray | None:

@@ -37,6 +37,11 @@ def check_updatable(model: Classifier) -> BayesView:
     method, view = model.training.method, model.views[WORDS][0]
     if method not in COUNTING_METHODS:
         raise _needs_retraining(method)
+    if "encoder" in model.settings.options:
+        raise TextBayesError(
+            "This model learned from an encoder, so it can't be updated and needs retraining. "
+            "Train again on the old and new data together."
+        )
     if len(model.views[WORDS]) > 1 or not isinstance(view, BayesView):
         raise TextBayesError(
             "This model learned from unlabelled documents or seed words, so it can't be updated and needs retraining. "
@@ -78,9 +83,11 @@ def add_documents(increments: Increments, documents: Documents, options: Options
         options = replace(options, class_prior=increments.base.settings.restored().class_prior)
     if options.method == "auto":
         options = replace(options, method="multinomial")
-    if options.method not in COUNTING_METHODS or options.seeds or options.classes is not None:
+    needs_fit = options.seeds or options.classes is not None or options.encoder is not None
+    if options.method not in COUNTING_METHODS or needs_fit:
         raise TextBayesError(
-            f"partial_fit takes no seeds or classes setting, and only the methods {listed(COUNTING_METHODS)}. Use fit."
+            f"partial_fit takes no seeds, classes setting or encoder, and only the methods {listed(COUNTING_METHODS)}. "
+            "Use fit."
         )
     if np.size(options.alpha) > 1:
         raise TextBayesError("alpha has a number for each feature, so partial_fit can add no words. Use fit.")
