@@ -14,7 +14,14 @@ import pytest
 import textbayes as tb
 from textbayes.models.schema import FORMAT, PARTS
 
-ENCODER_PARTS = {"meaning_featurizer", "pretrained_encoder", "encoder_recipe", "object_encoder", "vector_view", "nearness"}
+ENCODER_PARTS = {
+    "meaning_featurizer",
+    "pretrained_encoder",
+    "encoder_recipe",
+    "object_encoder",
+    "vector_view",
+    "nearness",
+}
 SAVED = Path(__file__).parent / "saved"
 
 

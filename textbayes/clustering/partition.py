@@ -20,7 +20,7 @@ _SMOOTHING = 0.7
 _FEW_GROUPS = 4
 _SHARPNESS = 3
 _LEAST_FIT = -1
-_MEANING_PART = 0.7
+_MEANING_PART = 0.8
 _CONCENTRATION = 15
 """What the cosine of an encoder's vector to a group's direction is worth, as a log likelihood."""
 _STOP_WEIGHT = 0.85

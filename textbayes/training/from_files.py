@@ -9,10 +9,9 @@ from typing import Any
 import numpy as np
 
 from textbayes.corpus.corpus import Corpus
-from textbayes.corpus.features import SHORT_TEXT
-from textbayes.text import strings
 from textbayes.corpus.documents import gathered
 from textbayes.corpus.executors import LocalBatches
+from textbayes.corpus.features import SHORT_TEXT
 from textbayes.corpus.reservoir import is_large, sample_of
 from textbayes.corpus.sources import Reader, Source, numbered_documents
 from textbayes.datasets.records import ReadOptions, Roles
@@ -22,6 +21,7 @@ from textbayes.messages import note, progress
 from textbayes.models.classifier import Classifier
 from textbayes.models.options import Options, Settings
 from textbayes.models.regressor import Regressor
+from textbayes.text import strings
 from textbayes.training.methods import plan_for
 from textbayes.training.train import class_numbers, train_on
 
