@@ -78,3 +78,13 @@ def test_what_another_classifier_lacks_is_named(test):
     pipeline = make_pipeline(tb.TextVectorizer(), tb.NaiveBayes()).fit(*tickets("test"))
     with pytest.raises(tb.TextBayesError, match="min_precision needs"):
         test(pipeline, *tickets("test"), min_precision=0.9)
+
+
+def test_a_least_probability_needs_no_evidence():
+    pipeline = make_pipeline(tb.TextVectorizer(), LogisticRegression()).fit(*tickets("train"))
+    texts, labels = tickets("test")
+    sure = pipeline.predict_proba(texts).max(axis=1) >= 0.6
+    kept = tb.evaluate(pipeline, texts, labels, min_probability=0.6).abstention
+    assert 0 < kept["answered"] == sure.sum() < len(texts)
+    assert kept["precision"] == pytest.approx(np.mean((pipeline.predict(texts) == labels)[sure]))
+    assert 0 < tb.cross_validate(pipeline, texts, labels, folds=2, min_probability=0.3).abstention["coverage"] < 1

@@ -99,3 +99,30 @@ def test_a_score_on_the_training_file_is_called_too_good(run, model):
     texts, labels = tickets("train")
     few = tb.evaluate(fitted(), texts[:5], labels[:5])
     assert few.accuracy == 1 and not few.too_good
+
+
+@pytest.mark.parametrize(
+    ("flags", "rule", "asked"),
+    [
+        (["--min-precision", 0.9, "--overall"], {"min_precision": 0.9, "overall": True}, "a precision of 0.9 overall"),
+        (["--min-probability", 0.7], {"min_probability": 0.7}, "a probability of 0.7"),
+    ],
+)
+def test_answers_to_unseen_classes_count_against_the_precision(run, model, tmp_path, flags, rule, asked):
+    texts, labels = tickets("test")
+    labels = ["new"] * 20 + list(labels[20:])
+    data = write_csv(tmp_path / "data.csv", text=texts, label=labels)
+    given = [answer.label for answer in fitted().classify(texts, **rule)]
+    assert [
+        json.loads(line)["label"] for line in run("classify", model, TEST, "--json", *flags).stdout.splitlines()
+    ] == given
+    answered, unseen = 60 - given.count(None), 20 - given[:20].count(None)
+    assert 0 < unseen < 20
+    kept = json.loads(run("evaluate", model, data, "--json", *flags).stdout)["abstention"]
+    assert (kept["answered"], kept["unseen_answered"]) == (answered, unseen)
+    assert kept["precision"] == sum(a == b for a, b in zip(given, labels, strict=True)) / answered
+    printed = run("evaluate", model, data, "--report", tmp_path / "page.html", *flags).stdout
+    for shown in " ".join(printed.split()), (tmp_path / "page.html").read_text(encoding="utf-8"):
+        assert f"Asked for {asked}" in shown and f"never seen their label: {unseen} of 20" in shown
+    folded = json.loads(run("evaluate", "--folds", 2, TEST, "--json", *flags).stdout)["abstention"]
+    assert rule.items() <= folded.items()

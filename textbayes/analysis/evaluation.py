@@ -67,12 +67,12 @@ class Scorer(ABC):
 class ClassScorer(Scorer):
     """Scores classifiers against `labels`, the known classes. `expected` is the tested model's own estimate."""
 
-    def __init__(self, labels: list, min_precision: float | None, expected: dict[str, Any] | None = None) -> None:
+    def __init__(self, labels: list, rule: Abstention | None, expected: dict[str, Any] | None = None) -> None:
         super().__init__()
         self.classes = labels
         self.labels = list(labels)
         self.index = LabelIndex(labels)
-        self.min_precision = min_precision
+        self.rule = rule
         self.expected = expected
         self.counts = Counts()
 
@@ -87,10 +87,10 @@ class ClassScorer(Scorer):
             labels=self.labels,
             unseen=self.labels[len(self.classes) :],
             unlabelled=self.unlabelled,
-            min_precision=self.min_precision,
             expected=self.expected,
             fold_accuracies=self.scores if folds else [],
             mistakes=Mistakes(mistakes, None if index is None else index.take(positions)),
+            _rule=self.rule,
             _counts=self.counts,
             _models={mistake.position: model for _, mistake, model in self.worst if isinstance(model, Classifier)},
         )
@@ -111,10 +111,14 @@ class ClassScorer(Scorer):
     def _answers(self, model: Classifier | GivenProbabilities, texts: strings.Texts) -> tuple[np.ndarray, ...]:
         """Each text's likeliest class, its probability and its flag."""
         if isinstance(model, GivenProbabilities):
-            flags = np.full(len(texts), Flag.NONE)
-            return model.probabilities.argmax(axis=1), model.probabilities.max(axis=1), flags
-        least = thresholds(model, Abstention.of(self.min_precision))
-        found = answer(model, texts, thresholds=least)
+            confidence = model.probabilities.max(axis=1)
+            least = (self.rule and self.rule.min_probability) or 0
+            return (
+                model.probabilities.argmax(axis=1),
+                confidence,
+                np.where(confidence < least, Flag.UNCERTAIN, Flag.NONE),
+            )
+        found = answer(model, texts, thresholds=thresholds(model, self.rule))
         return found.classes[:, 0], found.probabilities[:, 0], found.flags
 
     def _class_numbers(self, labels: list) -> np.ndarray:

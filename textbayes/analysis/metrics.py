@@ -3,12 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from textbayes.files import PathLike
+from textbayes.models.abstention import Abstention
 from textbayes.models.answers import Flag
 from textbayes.models.classifier import Classifier
 from textbayes.models.explanation import highlight
@@ -77,6 +78,8 @@ class Counts:
         """For each flag: the documents, and those that were right."""
         self.answered: set[int] = set()
         """The classes that were given without a flag."""
+        self.answered_of_class: Counter[int] = Counter()
+        """For each true class, the documents that got an answer without a flag."""
 
     def add(self, truth: np.ndarray, predicted: np.ndarray, confidence: np.ndarray, flags: np.ndarray) -> None:
         """Count a batch of answers."""
@@ -88,6 +91,8 @@ class Counts:
         self.steps += [np.bincount(steps, weights, _STEPS) for weights in (None, right, confidence)]
         self.flags += [np.bincount(chosen, minlength=len(Flag)) for chosen in (flags, flags[right])]
         self.answered.update(np.flatnonzero(np.bincount(predicted[flags == Flag.NONE])).tolist())
+        classes, counts = np.unique(truth[flags == Flag.NONE], return_counts=True)
+        self.answered_of_class.update(dict(zip(classes.tolist(), counts.tolist(), strict=True)))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -134,8 +139,9 @@ class Evaluation(TableResult):
     min_precision : float or None
         The precision that was asked for.
     abstention : dict or None
-        What that achieved: the documents `answered`, their share `coverage`, their `precision`, and the classes
-        `never_answered`, of which that precision says nothing.
+        The `min_precision`, `overall` and `min_probability` that were asked for, and what they achieved: the documents
+        `answered`, their share `coverage`, their `precision`, and the classes `never_answered`, of which that
+        precision says nothing. `unseen_answered` is how many of those documents have an unseen label, and so are wrong.
     expected : dict or None
         The tested model's own estimate of its accuracy.
     too_good : bool
@@ -155,10 +161,10 @@ class Evaluation(TableResult):
     labels: list
     unseen: list
     unlabelled: int
-    min_precision: float | None
     expected: dict[str, Any] | None
     fold_accuracies: list[float]
     mistakes: Mistakes
+    _rule: Abstention | None
     _counts: Counts
     _models: dict[int, Classifier]
     """The model that made the mistake at each position, where it can explain itself."""
@@ -245,17 +251,23 @@ class Evaluation(TableResult):
         return {flag.text: counts[flag] for flag in Flag if flag.text and counts[flag]}
 
     @property
+    def min_precision(self) -> float | None:
+        return None if self._rule is None else self._rule.min_precision
+
+    @property
     def abstention(self) -> dict[str, Any] | None:
-        if self.min_precision is None:
+        if self._rule is None:
             return None
         missed = {truth for truth, _ in self.cells} - self._counts.answered
         answered, right = self._counts.flags[:, Flag.NONE].tolist()
+        unseen = range(len(self.labels) - len(self.unseen), len(self.labels))
         return {
-            "min_precision": self.min_precision,
+            **asdict(self._rule),
             "answered": answered,
             "coverage": answered / self.documents,
             "precision": right / answered if answered else None,
             "never_answered": [self.labels[c] for c in sorted(missed)],
+            "unseen_answered": sum(self._counts.answered_of_class[c] for c in unseen),
         }
 
     @property

@@ -45,6 +45,8 @@ def classify_files(
     json_lines: bool = False,
     top: int = 1,
     min_precision: float | None = None,
+    overall: bool = False,
+    min_probability: float | None = None,
     explain: bool = False,
     words: int | None = None,
     scheduler: str | None = None,
@@ -70,6 +72,10 @@ def classify_files(
         How many of the likeliest classes to give.
     min_precision : float, default=None
         Abstain unless held-out evidence supports this precision for the class.
+    overall : bool, default=False
+        Whether `min_precision` is for all the answers together, and not for each class. That answers more.
+    min_probability : float, default=None
+        Abstain where the likeliest class has a lower probability. It needs no held-out evidence.
     explain : bool, default=False
         Whether to give the words for and against each answer.
     words : int, default=None
@@ -105,7 +111,7 @@ def classify_files(
     answers = AnswerTable(
         classifier,
         whole_number("top", top),
-        thresholds=thresholds(classifier, Abstention.of(min_precision)),
+        thresholds=thresholds(classifier, Abstention.of(min_precision, overall, min_probability)),
         words=_words_a_side(explain, words),
         nested=keeps_lists(output, json_lines),
     )

@@ -30,6 +30,7 @@ from textbayes.files import PathLike, check_output
 from textbayes.labels import check_minus_one, merge_classes
 from textbayes.learners.regression import intervals
 from textbayes.messages import progress
+from textbayes.models.abstention import Abstention
 from textbayes.models.classifier import Classifier
 from textbayes.models.encoded import with_encoder
 from textbayes.models.regressor import Regressor
@@ -58,6 +59,8 @@ def evaluate(
     labels: Iterable[Any],
     *,
     min_precision: float | None = ...,
+    overall: bool = ...,
+    min_probability: float | None = ...,
     interval: float | None = ...,
 ) -> E: ...
 @overload
@@ -67,6 +70,8 @@ def evaluate(
     labels: Iterable[Any],
     *,
     min_precision: float | None = ...,
+    overall: bool = ...,
+    min_probability: float | None = ...,
     interval: float | None = ...,
 ) -> Evaluation | RegressionEvaluation: ...
 def evaluate(
@@ -75,6 +80,8 @@ def evaluate(
     labels: Iterable[Any],
     *,
     min_precision: float | None = None,
+    overall: bool = False,
+    min_probability: float | None = None,
     interval: float | None = None,
 ) -> Evaluation | RegressionEvaluation:
     """Test a fitted model on documents whose labels or numbers are known.
@@ -90,6 +97,10 @@ def evaluate(
         Their labels, or their numbers for a regressor. A document with None is left out.
     min_precision : float, default=None
         Also measure what abstaining for this precision achieves.
+    overall : bool, default=False
+        Whether `min_precision` is for all the answers together, and not for each class. That answers more.
+    min_probability : float, default=None
+        Also measure what abstaining below this probability achieves.
     interval : float, default=None
         For a regressor, test intervals of this probability in place of 0.9.
 
@@ -113,7 +124,7 @@ def evaluate(
         fitted, texts = applied(model, texts)
     else:
         fitted = open_model(model)
-    scorer = _model_scorer(fitted, min_precision, interval)
+    scorer = _model_scorer(fitted, Abstention.of(min_precision, overall, min_probability), interval)
     documents: Documents
     if isinstance(fitted, Regressor):
         documents = Documents.of_numbers(texts, labels)
@@ -133,6 +144,8 @@ def cross_validate(
     folds: int = ...,
     groups: Iterable[Any] | None = ...,
     min_precision: float | None = ...,
+    overall: bool = ...,
+    min_probability: float | None = ...,
     interval: float | None = ...,
 ) -> E: ...
 @overload
@@ -144,6 +157,8 @@ def cross_validate(
     folds: int = ...,
     groups: Iterable[Any] | None = ...,
     min_precision: float | None = ...,
+    overall: bool = ...,
+    min_probability: float | None = ...,
     interval: float | None = ...,
 ) -> Evaluation | RegressionEvaluation: ...
 def cross_validate(
@@ -154,6 +169,8 @@ def cross_validate(
     folds: int = 5,
     groups: Iterable[Any] | None = None,
     min_precision: float | None = None,
+    overall: bool = False,
+    min_probability: float | None = None,
     interval: float | None = None,
 ) -> Evaluation | RegressionEvaluation:
     """Test an estimator's settings: each fold of the documents is answered by a model trained on the others.
@@ -174,6 +191,10 @@ def cross_validate(
         A value for each document, such as its author. Documents that share one stay in one fold.
     min_precision : float, default=None
         Also measure what abstaining for this precision achieves.
+    overall : bool, default=False
+        Whether `min_precision` is for all the answers together, and not for each class. That answers more.
+    min_probability : float, default=None
+        Also measure what abstaining below this probability achieves.
     interval : float, default=None
         For a regressor, test intervals of this probability in place of 0.9.
 
@@ -192,12 +213,13 @@ def cross_validate(
     from textbayes.api.pipelines import Refitter
 
     refitter = Refitter(model, texts, labels)
-    _check_options(refitter.is_regressor, min_precision, interval)
+    rule = Abstention.of(min_precision, overall, min_probability)
+    _check_options(refitter.is_regressor, rule, interval)
     if refitter.is_foreign:
-        _refuse_abstention(min_precision)
+        _refuse_precision(rule)
     checked = Documents.of_numbers if refitter.is_regressor else Documents.of
     documents = checked(refitter.texts, refitter.labels, groups=groups)
-    scorer = _cross_validate(documents, refitter.fold_model, folds, min_precision, interval)
+    scorer = _cross_validate(documents, refitter.fold_model, folds, rule, interval)
     return scorer.result(index_of(texts), folds=True)
 
 
@@ -206,6 +228,8 @@ def evaluate_files(
     data: Files,
     *,
     min_precision: float | None = None,
+    overall: bool = False,
+    min_probability: float | None = None,
     interval: float | None = None,
     report: PathLike | None = None,
     encoder: Any = None,
@@ -225,6 +249,10 @@ def evaluate_files(
         Files, folders or globs, in any form that the commands read. "-" is standard input.
     min_precision : float, default=None
         Also measure what abstaining for this precision achieves.
+    overall : bool, default=False
+        Whether `min_precision` is for all the answers together, and not for each class. That answers more.
+    min_probability : float, default=None
+        Also measure what abstaining below this probability achieves.
     interval : float, default=None
         For a regressor, test intervals of this probability in place of 0.9.
     report : str or path-like, default=None
@@ -263,7 +291,7 @@ def evaluate_files(
     if isinstance(fitted, Regressor):
         _refuse_label(label)
         target = target or fitted.target
-    scorer = _model_scorer(fitted, min_precision, interval)
+    scorer = _model_scorer(fitted, Abstention.of(min_precision, overall, min_probability), interval)
     reading = read_options(fitted, text=text, label=label, target=target, encoding=encoding, header=header)
     tested = 0
     for batch in read_batches(data, reading, "target" if isinstance(fitted, Regressor) else "label"):
@@ -279,6 +307,8 @@ def cross_validate_files(
     folds: int = 5,
     group: Column | None = None,
     min_precision: float | None = None,
+    overall: bool = False,
+    min_probability: float | None = None,
     interval: float | None = None,
     report: PathLike | None = None,
     text: Columns = (),
@@ -300,6 +330,10 @@ def cross_validate_files(
         A column. Rows that share a value in it stay in one fold.
     min_precision : float, default=None
         Also measure what abstaining for this precision achieves.
+    overall : bool, default=False
+        Whether `min_precision` is for all the answers together, and not for each class. That answers more.
+    min_probability : float, default=None
+        Also measure what abstaining below this probability achieves.
     interval : float, default=None
         For a regressor, test intervals of this probability in place of 0.9.
     report : str or path-like, default=None
@@ -334,7 +368,8 @@ def cross_validate_files(
     data = data_files(data)
     if report is not None:
         check_output(report, paths_among(data, settings.get("seeds"), class_file(settings)), "report")
-    _check_options(target is not None, min_precision, interval)
+    rule = Abstention.of(min_precision, overall, min_probability)
+    _check_options(target is not None, rule, interval)
     options = training_options(settings)
     reading = read_options(None, text=text, label=label, target=target, group=group, encoding=encoding, header=header)
     if target is not None:
@@ -344,12 +379,12 @@ def cross_validate_files(
     def fold_model(training: Documents, test: Documents) -> tuple[Classifier | Regressor, Documents]:
         return train_fold(options, training), test
 
-    scorer = _cross_validate(documents, fold_model, folds, min_precision, interval)
+    scorer = _cross_validate(documents, fold_model, folds, rule, interval)
     return _reported(scorer.result(folds=True), report)
 
 
 def _cross_validate(
-    documents: Documents, fold_model: FoldModel, folds: int, min_precision: float | None, level: float | None
+    documents: Documents, fold_model: FoldModel, folds: int, rule: Abstention | None, level: float | None
 ) -> Scorer:
     from textbayes.training.train import check_classes
 
@@ -359,28 +394,28 @@ def _cross_validate(
     else:
         classes, labels = merge_classes(documents.classes, documents.labels)
         documents = documents.with_target(Classes(classes, labels))
-        scorer = ClassScorer(classes.tolist(), min_precision)
+        scorer = ClassScorer(classes.tolist(), rule)
         check_classes(classes)
     score_folds(scorer, documents, fold_model, folds)
     return scorer
 
 
 def _model_scorer(
-    model: Classifier | Regressor | GivenProbabilities, min_precision: float | None, level: float | None
+    model: Classifier | Regressor | GivenProbabilities, rule: Abstention | None, level: float | None
 ) -> Scorer:
-    _check_options(isinstance(model, Regressor), min_precision, level)
+    _check_options(isinstance(model, Regressor), rule, level)
     if isinstance(model, Regressor):
         return NumberScorer(level or intervals.LEVEL)
     if isinstance(model, GivenProbabilities):
-        _refuse_abstention(min_precision)
-        return ClassScorer(model.labels, None)
-    return ClassScorer(model.labels, min_precision, model.evidence.estimate() if model.evidence else None)
+        _refuse_precision(rule)
+        return ClassScorer(model.labels, rule)
+    return ClassScorer(model.labels, rule, model.evidence.estimate() if model.evidence else None)
 
 
-def _check_options(numbers: bool, min_precision: float | None, level: float | None) -> None:
+def _check_options(numbers: bool, rule: Abstention | None, level: float | None) -> None:
     """Refuse an option that is for the other kind of model, or a bad level, before any work is done."""
-    if numbers and min_precision is not None:
-        raise TextBayesError("A minimum precision is for classes. Leave it out to test a model of numbers.")
+    if numbers and rule is not None:
+        raise TextBayesError("A minimum precision or probability is for classes. Leave it out for a model of numbers.")
     if level is not None and not numbers:
         raise TextBayesError("An interval is for numbers, and needs --target or a model that was trained with it.")
     if level is not None:
@@ -406,6 +441,6 @@ def _refuse_label(label: Column | None) -> None:
         raise TextBayesError("--label is for classes. For numbers, use --target.")
 
 
-def _refuse_abstention(min_precision: float | None) -> None:
-    if min_precision is not None:
-        raise TextBayesError("min_precision needs the held-out evidence of a TextClassifier. Leave it out, or use one.")
+def _refuse_precision(rule: Abstention | None) -> None:
+    if rule is not None and rule.min_precision is not None:
+        raise TextBayesError("min_precision needs the held-out evidence of a TextClassifier. Use min_probability.")

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from textbayes.cli.options import data_options, files, saved_encoder_option
+from textbayes.cli.options import abstention_options, data_options, files, saved_encoder_option
 
 
 @click.command()
@@ -13,9 +13,7 @@ from textbayes.cli.options import data_options, files, saved_encoder_option
 @click.option("--top", type=click.IntRange(1), default=1, metavar="K", help="Give the K likeliest classes.")
 @click.option("--explain", is_flag=True, help="Give the words for and against, which add up to the score.")
 @click.option("--words", type=click.IntRange(1), metavar="N", help="Explain with N words a side, in place of 5.")
-@click.option(
-    "--min-precision", type=float, metavar="P", help="Abstain unless held-out evidence supports this precision."
-)
+@abstention_options
 @click.option("-o", "--output", metavar="FILE", help="Write here, in the format that the extension names.")
 @click.option("--json", "json_lines", is_flag=True, help="Write a JSON object a document.")
 @click.option("--scheduler", metavar="ADDRESS", help="Classify on the workers of this Dask scheduler.")

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from textbayes.cli.console import show
-from textbayes.cli.options import as_json_text, data_options, files
+from textbayes.cli.options import abstention_options, as_json_text, data_options, files
 from textbayes.cli.predict import interval_level
 from textbayes.cli.train import model_options, typed
 
@@ -19,7 +19,7 @@ from textbayes.cli.train import model_options, typed
 @click.option(
     "--interval", type=float, callback=interval_level, metavar="P", help="Test intervals of this probability, not 0.9."
 )
-@click.option("--min-precision", type=float, metavar="P", help="Also show what abstaining for this precision achieves.")
+@abstention_options
 @click.option("--report", metavar="PAGE.html", help="Write a page with charts and the worst mistakes.")
 @click.option("--json", "as_json", is_flag=True, help="Print the figures as JSON.")
 @data_options
@@ -28,6 +28,7 @@ def evaluate(paths: tuple[str, ...], folds: int | None, as_json: bool, **options
     """Test a model on documents with labels or numbers.
 
     With --folds there is no MODEL: a model is trained for each fold, with any of the options of train.
+    With --min-precision or --min-probability, it also shows what abstaining achieves.
     """
     from inspect import signature
 

@@ -24,6 +24,16 @@ def data_options(command: Command) -> Command:
     return text(encoding(header(command)))
 
 
+def abstention_options(command: Command) -> Command:
+    """Give a command the arguments that `Abstention.of` takes."""
+    precision = click.option(
+        "--min-precision", type=float, metavar="P", help="Abstain unless held-out evidence supports this precision."
+    )
+    overall = click.option("--overall", is_flag=True, help="Count that precision over all answers, not for each class.")
+    probability = click.option("--min-probability", type=float, metavar="P", help="Abstain below this probability.")
+    return precision(overall(probability(command)))
+
+
 encoder_option = click.option(
     "--encoder",
     metavar="NAME",

@@ -309,7 +309,15 @@ class TextClassifier(ClassifierMixin, TextEstimator):
         predicted = self.predict_proba(labelled.texts).argmax(axis=1)
         return float(np.average(predicted == truth, weights=labelled.weights))
 
-    def classify(self, X: Iterable[str], *, top: int = 1, min_precision: float | None = None) -> Answers:
+    def classify(
+        self,
+        X: Iterable[str],
+        *,
+        top: int = 1,
+        min_precision: float | None = None,
+        overall: bool = False,
+        min_probability: float | None = None,
+    ) -> Answers:
         """Answer each text with a label, its probability, and a flag if the answer should not be trusted.
 
         Parameters
@@ -320,6 +328,10 @@ class TextClassifier(ClassifierMixin, TextEstimator):
             How many of the likeliest classes each answer lists in its `top`.
         min_precision : float, default=None
             Abstain, with a label of None, unless held-out evidence supports this precision for the class.
+        overall : bool, default=False
+            Whether `min_precision` is for all the answers together, and not for each class. That answers more.
+        min_probability : float, default=None
+            Abstain where the likeliest class has a lower probability. It needs no held-out evidence.
 
         Returns
         -------
@@ -335,23 +347,29 @@ class TextClassifier(ClassifierMixin, TextEstimator):
         ['shipping', 'billing']
         """
         model = self.model_
-        least = thresholds(model, Abstention.of(min_precision))
+        least = thresholds(model, Abstention.of(min_precision, overall, min_probability))
         return answer_list(model, X, least, whole_number("top", top))
 
-    def thresholds(self, min_precision: float) -> dict[Any, float]:
+    def thresholds(
+        self, min_precision: float | None = None, *, overall: bool = False, min_probability: float | None = None
+    ) -> dict[Any, float]:
         """Return the least probability at which `classify` gives each class.
 
         Parameters
         ----------
-        min_precision : float
+        min_precision : float, default=None
             The precision that held-out evidence must support, between 0 and 1.
+        overall : bool, default=False
+            Whether `min_precision` is for all the answers together, and not for each class. That answers more.
+        min_probability : float, default=None
+            Abstain where the likeliest class has a lower probability. It needs no held-out evidence.
 
         Returns
         -------
         dict
             The threshold of each label. It is infinite for a class that is never given.
         """
-        least = thresholds(self.model_, Abstention.of(min_precision))
+        least = thresholds(self.model_, Abstention.of(min_precision, overall, min_probability))
         return (
             dict.fromkeys(self.model_.labels, 0.0)
             if least is None

@@ -16,7 +16,7 @@ from textbayes.text import strings
 
 
 class Flag(IntEnum):
-    """The last two are given only where a precision was asked for."""
+    """The last two are given only where abstention was asked for."""
 
     NONE = 0
     EMPTY = 1
@@ -51,7 +51,7 @@ class Answer(_AnswerFields, Result):
         The probability of `best_guess`.
     flag : str or None
         Why the answer should not be taken at face value: "empty", "no known word" or "unlike every class", and with
-        `min_precision` also "uncertain" or "thin evidence".
+        `min_precision` or `min_probability` also "uncertain" or "thin evidence".
     best_guess : str, int, float or bool
         The likeliest class, whether or not it is given as the label.
     top : list of tuple

@@ -103,13 +103,26 @@ def _remarks(figures: Mapping[str, Any]) -> list[str]:
     if flags := figures["flags"]:
         lines.append(f"Flagged: {', '.join(f'{count:,} {flag}' for flag, count in flags.items())}.")
     if kept := figures["abstention"]:
-        reached = f", with a precision of {kept['precision']:.1%}" if kept["answered"] else ""
+        lines += _abstention_remarks(kept, figures["unseen_labels"], figures["unseen_documents"])
+    return lines
+
+
+def _abstention_remarks(kept: Mapping[str, Any], unseen_labels: list, unseen_documents: int) -> list[str]:
+    asked = []
+    if kept["min_precision"] is not None:
+        asked.append(f"a precision of {kept['min_precision']:g}" + (" overall" if kept["overall"] else ""))
+    if kept["min_probability"] is not None:
+        asked.append(f"a probability of {kept['min_probability']:g}")
+    reached = f", with a precision of {kept['precision']:.1%}" if kept["answered"] else ""
+    lines = [f"Asked for {' and '.join(asked)}, it answers {kept['answered']:,} ({kept['coverage']:.1%}){reached}."]
+    if kept["answered"] and unseen_documents:
         lines.append(
-            f"Asked for a precision of {kept['min_precision']:g}, it answers {kept['answered']:,} "
-            f"({kept['coverage']:.1%}){reached}."
+            f"Answered although the model has never seen their label: {kept['unseen_answered']:,} of "
+            f"{unseen_documents:,}. They count against that precision."
         )
-        if kept["answered"] and kept["never_answered"]:
-            lines.append(f"That leaves out {listed(map(repr, kept['never_answered']))}, which it never answers.")
+    left_out = [label for label in kept["never_answered"] if label not in unseen_labels]
+    if kept["answered"] and left_out:
+        lines.append(f"That leaves out {listed(map(repr, left_out))}, which it never answers.")
     return lines
 
 
