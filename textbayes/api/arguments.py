@@ -83,7 +83,7 @@ def training_options(settings: Mapping[str, Any]) -> Options:
     for name in settings:
         choose(known, name, "setting")
     if isinstance(seeds := settings.get("seeds"), str | os.PathLike):
-        from textbayes.datasets.reading import read_seeds
+        from textbayes.datasets.class_files import read_seeds
         from textbayes.text.seeds import seed_lists
 
         settings = {**settings, "seeds": seed_lists(read_seeds(os.fspath(seeds)))}

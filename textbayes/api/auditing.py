@@ -14,8 +14,7 @@ from textbayes.api.arguments import (
 )
 from textbayes.corpus.documents import Documents
 from textbayes.corpus.targets import Classes
-from textbayes.datasets.cells import count_labels, merged_labels
-from textbayes.datasets.reading import read, read_batches
+from textbayes.datasets.reading import count_labels, merged_labels, read, read_batches
 from textbayes.datasets.records import Batch
 from textbayes.labels import merge_classes, merge_labels
 from textbayes.messages import progress

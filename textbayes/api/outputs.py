@@ -76,7 +76,7 @@ def check_table_output(
     In `classify m.tbm -o *.csv` the shell makes the first data file the output, so it is not among the inputs. Answers
     are recognised by a column that commands add, or by one of this command's own `columns`.
     """
-    from textbayes.datasets.formulas import has_answers
+    from textbayes.datasets.writing import has_answers
 
     check_output(None if output == "-" else output, inputs)
     if output is None or output == "-" or not has_content(output):

@@ -22,8 +22,7 @@ from textbayes.corpus.documents import Documents
 from textbayes.corpus.features import MEANING
 from textbayes.corpus.targets import Classes
 from textbayes.datasets.arrays import as_text, from_numpy, is_blank
-from textbayes.datasets.cells import merged_labels
-from textbayes.datasets.reading import read, read_table
+from textbayes.datasets.reading import merged_labels, read, read_table
 from textbayes.datasets.records import Batch
 from textbayes.datasets.writing import append_columns
 from textbayes.errors import TextBayesError

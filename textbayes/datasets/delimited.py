@@ -14,10 +14,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from textbayes.datasets import formulas, limits
+from textbayes.datasets import limits
 from textbayes.datasets.arrays import TEXT, filled, from_numpy, to_numpy, utf8, whole
 from textbayes.datasets.headers import SAMPLE_ROWS, Grid, commonest, extent, named_header, tabulate
 from textbayes.datasets.records import Chunk, Need, Place, ReadOptions
+from textbayes.datasets.writing import restore
 from textbayes.errors import TextBayesError
 from textbayes.files import extension
 from textbayes.messages import listed, note
@@ -54,7 +55,7 @@ def read_delimited(blocks: Iterator[bytes], name: str, options: ReadOptions, nee
     dialect = sniff(head, name, options)
     grids = _grids(_whole_rows(chain([head], blocks), dialect, name), dialect, name)
     for table, places in tabulate(grids, name, options, need):
-        yield Chunk(formulas.restore(table), places)
+        yield Chunk(restore(table), places)
 
 
 def sniff(head: bytes, name: str, options: ReadOptions) -> Dialect:

@@ -126,7 +126,9 @@ def _check_size(path: str) -> None:
                 lengths = np.diff([*(found.start() for found in _SHARED_STRING.finditer(xml)), len(xml)])
             elif b"sheetData" in xml:
                 rows = max(map(int, set(_ROW.findall(xml))), default=0)
-                limits.check_shape(path, rows, max(map(_column_number, set(_COLUMN.findall(xml))), default=0))
+                last = max(set(_COLUMN.findall(xml)), key=lambda letters: (len(letters), letters.upper()), default=b"")
+                columns = sum((letter - ord("@")) * 26**power for power, letter in enumerate(last.upper()[::-1]))
+                limits.check_shape(path, rows, columns)
                 uses.append(np.array(list(map(int, _SHARED_CELL.findall(xml))), np.int64))
     used = np.concatenate(uses)
     if lengths[used[used < len(lengths)]].sum() > limits.WORKBOOK_BYTES:
@@ -222,7 +224,3 @@ class _AllDigits(float):
 
     def __format__(self, _: str) -> str:
         return repr(self).removesuffix(".0")
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((letter - ord("A") + 1) * 26**power for power, letter in enumerate(reversed(letters.upper())))
