@@ -38,7 +38,7 @@ NUMBERS = [
     *("-1e-7", "-1,5E+03", "-5%", "-4,20 €", "-$4.20", "-R$ 4,20", "-4.20 USD", "-EUR 4,20", "- 4,20", " -3 "),
     "-4,-",
 ]
-FORMULAS = [
+NO_NUMBERS = [
     "=1",
     "-2+3",
     "-1-1",
@@ -248,7 +248,7 @@ def test_a_map_is_written_as_an_object(capsys):
     assert found == [{"a": 1.0, "b": 0.5}, None, {}, None, {}]
 
 
-@pytest.mark.parametrize("cell", NUMBERS + FORMULAS)
+@pytest.mark.parametrize("cell", NUMBERS + NO_NUMBERS)
 def test_only_formulas_are_defused(cell):
     assert disarm(pa.array([cell], pa.large_string())).to_pylist() == [cell if cell in NUMBERS else f"'{cell}"]
 

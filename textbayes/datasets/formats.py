@@ -136,7 +136,9 @@ def _read_plain(blocks: Iterator[bytes], name: str, options: ReadOptions, need: 
         return _read_fasttext(blocks, name, need, _label_pattern(lines))
     if (options.header and starts_as_json(head)) or (wants_columns and re.match(r'\s*(\[\s*[{\["]|\{\s*")', start)):
         return read_records(blocks, name, options)
-    if wants_columns or options.named or (options.header and _starts_with_header(lines, options)):
+    names = _header_names(lines) if options.header else set()
+    usual = {column.casefold() for column in options.usual.text}
+    if wants_columns or options.named or "text" in names or (usual and usual <= names):
         if need == "table" or not lines or sniff(head, name, options).separator != NO_SEPARATOR:
             return read_delimited(blocks, name, options, need)
         if need != "text":
@@ -144,28 +146,16 @@ def _read_plain(blocks: Iterator[bytes], name: str, options: ReadOptions, need: 
             raise TextBayesError(
                 f"{name} has a document a line and no {need}s. Give a table with the columns text and {need}{others}."
             )
-    elif options.header and _looks_tabular(lines):
+    elif names and len(lines) > 1:
         note(f"{name} looks like a table, but each line is read as a document. To read a column, give --text COLUMN.")
     return _read_lines(blocks, name)
 
 
-def _starts_with_header(lines: list[str], options: ReadOptions) -> bool:
-    """Whether the first line is names between separators, with `text` or the model's columns among them."""
+def _header_names(lines: list[str]) -> set[str]:
+    """The cells of the first line, if they look like names. Unless the next line has as many, each must be one word."""
     cells, *below = (re.split(r"[,;\t|]", line.replace('"', "").casefold()) for line in lines[:2] or [""])
-    usual = {name.casefold() for name in options.usual.text}
-    if len(cells) < 2 or not ("text" in cells or (usual and usual <= set(cells))):
-        return False
-    name = r"(\w[\w .:-]{0,40})?" if below and len(below[0]) >= len(cells) else r"\w*"
-    return all(re.fullmatch(name, cell) for cell in cells)
-
-
-def _looks_tabular(lines: list[str]) -> bool:
-    """Whether the first line is short names between separators, and the second has as many separators."""
-    return len(lines) > 1 and any(
-        0 < lines[0].count(mark) <= lines[1].count(mark)
-        and all(re.fullmatch(r"(?:[^\s.,?!][^.,?!]{0,30})?", cell) for cell in lines[0].split(mark))
-        for mark in ",;\t"
-    )
+    name = r"([^\s.?!][^?!]{0,40}(?<!\.))?" if below and len(below[0]) >= len(cells) else r"\w*"
+    return set(cells) if len(cells) > 1 and all(re.fullmatch(name, cell) for cell in cells) else set()
 
 
 def _read_lines(blocks: Iterable[bytes], name: str) -> Iterator[Chunk]:

@@ -99,9 +99,8 @@ def _is_json_lines(head: bytes, name: str, known: Collection[str]) -> bool:
     if not has_more and name != display_name(STDIN):
         return False
     first = _first_value(head)
-    if not isinstance(first, dict) or _hits(first, known) is not None:
-        return False
-    return bool(has_more) or _is_document(first, known)
+    is_record = isinstance(first, dict) and _hits(first, known) is None
+    return is_record and (bool(has_more) or _is_document(first, known))
 
 
 def _read_lines(blocks: Iterable[bytes], name: str) -> Iterator[Chunk]:
