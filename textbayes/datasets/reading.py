@@ -12,16 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from textbayes.datasets import arrays, limits
-from textbayes.datasets.arrays import (
-    TEXT,
-    as_text,
-    filled,
-    from_numpy,
-    string,
-    strings,
-    to_numpy,
-    whole,
-)
+from textbayes.datasets.arrays import TEXT, as_text, filled, from_numpy, string, strings, to_numpy, whole
 from textbayes.datasets.formats import Data, read_sources
 from textbayes.datasets.records import Batch, Chunk, Need, Place, Places, ReadOptions, Roles
 from textbayes.datasets.roles import MissingColumn, find_roles, name_key, with_repeats
@@ -31,6 +22,7 @@ from textbayes.messages import listed, note
 from textbayes.tags import held_labels
 
 __all__ = ["Batch", "ReadOptions", "read", "read_batches", "read_table"]
+
 _SPREADSHEET_ERROR = (
     r"^#(N/[ABD]|NV|Н/Д|¿?(NAME|NOM|NOMBRE|NOME|NAAM|ИМЯ)\?"
     r"|¡?(DIV/0|ДЕЛ/0|NULL|NUM|REF|VALUE|SPILL|CALC|ERROR|WERT|BEZUG|ZAHL|VALEUR|VALORE?|WAARDE|ЗНАЧ|ССЫЛКА)!)$"

@@ -25,12 +25,12 @@ _NOT_TEXT = re.compile(
     r"\.(7z|avi|bmp|css|docx?|exe|gif|ico|jpe?g|js|mov|mp[34]|msf|odt|parquet|pdf|png|pptx?|pyc|svg|tar|tiff?|ttf|wav"
     r"|webp|woff2?|xlsx?|zip)"
 )
-
-Document = tuple[Place, dict[str, str | None]]
 _TRANSPORT_HEADERS = {b"received", b"return-path", b"message-id", b"mime-version", b"delivered-to"}
 _USUAL_HEADERS = _TRANSPORT_HEADERS | {b"from", b"to", b"subject", b"date", b"content-type"}
 _HEADER_BYTES = 1 << 14
 _ENCODED_WORD = re.compile(r"=\?([\w:.-]+)(?=[?*])")
+
+Document = tuple[Place, dict[str, str | None]]
 
 
 def read_folder(folder: str, options: ReadOptions, need: Need, label: str | None) -> Iterator[Chunk]:

@@ -1,8 +1,8 @@
 """The way out: a table, batch by batch, to standard output or to a file in the format that its extension names.
 
-A spreadsheet must not run the text of a CSV file as a formula.
-Text that starts with = + - or @ is written after an apostrophe, as OWASP advises, unless it is a number. Text that
-already looks like that gets one more. Reading takes one off again, but only in a table that a command wrote.
+So that no spreadsheet runs it as a formula, text in CSV that starts with = + - or @ is written after an apostrophe, as
+OWASP advises, unless it is a number. Text that already looks like that gets one more. Reading takes one off again, but
+only in a table that a command wrote.
 """
 
 import gzip
@@ -27,8 +27,6 @@ from textbayes.files import JSON, PathLike, atomic_write, extension, standard_ou
 from textbayes.messages import note, printable
 
 _SHOWN_CHARACTERS = 300
-
-Values: TypeAlias = pa.Array | pa.ChunkedArray | np.ndarray | Sequence[str | None]
 _FORMULA = r"'*\s*[=+\-@]"
 _GROUPED = r"\d{1,3}([.,'’ \x{a0}\x{202f}]\d{2,3})*[.,'’ \x{a0}\x{202f}]\d{3}"
 _DIGITS = rf"((\d+|{_GROUPED})([.,](\d*|--?))?|[.,]\d+)([eE][+-]?\d+)?"
@@ -36,6 +34,8 @@ _UNIT = r"(\p{Zs}?([A-Z]{0,2}\p{Sc}|%|[A-Z]{3}|kr\.?|zł|Kč)\p{Zs}?)"
 _NUMBER = rf"^\s*[+-] ?({_DIGITS}{_UNIT}?|([A-Z]{{0,2}}\p{{Sc}}\p{{Zs}}?|[A-Z]{{3}} ){_DIGITS})\s*$"
 """As in -4,20 or +1.060,00 € or -$1,200.50 or -5%. Nothing that matches can call a function."""
 _ANSWER_COLUMNS = re.compile(r"^(probability\nflag|prediction\nstd|cluster|P\(.+=.+\))$", re.M)
+
+Values: TypeAlias = pa.Array | pa.ChunkedArray | np.ndarray | Sequence[str | None]
 
 
 def make_table(columns: Mapping[str, Values]) -> pa.Table:
