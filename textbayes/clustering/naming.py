@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textbayes.clustering import english
+from textbayes.clustering import language
 from textbayes.clustering.phrases import LONGEST_NAME, MOST_WORDS, Candidates, TokenStream, candidates
 from textbayes.clustering.terms import QUERY, STOP, Lexicon
 from textbayes.text.tokens import scan
@@ -96,7 +96,7 @@ def _shared_answer(sample: list[str], lexicon: Lexicon) -> Phrase | None:
     if 2 * count <= len(sample) or "\n" in commonest:
         return None
     ((text, _),) = Counter(text for text in texts if text.casefold() == commonest).most_common(1)
-    words = english.without_linking_ends(text.split())
+    words = language.without_linking_ends(text.split())
     if len(words) > MOST_WORDS or not any(character.isalnum() for word in words for character in word):
         return None
     text = " ".join(words)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textbayes.clustering import english
+from textbayes.clustering import language
 from textbayes.clustering.terms import QUERY, STOP, Lexicon, run_starts
 from textbayes.text.scanner import GLUED, PUNCTUATION, UNSPACED
 from textbayes.text.strings import utf8
@@ -132,7 +132,7 @@ class TokenStream:
         following = last + 1
         if not self.continues[following] or self.roles[following] != STOP:
             return last
-        if self.attached[following] or english.is_particle(self._word(following), after=self._word(last)):
+        if self.attached[following] or language.is_particle(self._word(following), after=self._word(last)):
             return following
         return last
 
@@ -140,7 +140,7 @@ class TokenStream:
         previous = first - 1
         if not self.continues[first] or self.roles[previous] != STOP:
             return first
-        if self.attached[first] or self._word(previous) in english.NEGATIONS:
+        if self.attached[first] or self._word(previous) in language.NEGATIONS:
             return previous
         if self.continues[previous] and self._text(previous - 1, previous).lower().endswith(("n't", "n’t")):
             return previous - 1

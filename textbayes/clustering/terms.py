@@ -5,8 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
-from textbayes.clustering.english import GENERAL_WORDS, WEB_WORDS
-from textbayes.clustering.language import is_stop_word
+from textbayes.clustering.language import GENERAL_WORDS, WEB_WORDS, is_stop_word
 from textbayes.compiled import in_threads
 from textbayes.sparse import Rows
 from textbayes.text.scanner import GLUED, PUNCTUATION, SYMBOL

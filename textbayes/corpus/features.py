@@ -8,7 +8,7 @@ import numpy as np
 
 from textbayes.corpus.privacy import FEWEST_FOR_A_NUMBER, FEWEST_TO_SHARE, may_be_in_long_number
 from textbayes.errors import TextBayesError
-from textbayes.sparse import Rows
+from textbayes.sparse import Rows, bounds_of
 from textbayes.text.pruning import frequent
 from textbayes.text.strings import Texts
 from textbayes.text.tokens import Tokenizer, Tokens
@@ -25,6 +25,8 @@ MEANING = "meaning"
 """The dense block of a pretrained encoder."""
 
 SHORT_TEXT = 300  # Bytes.
+LENGTHS = "lengths"
+LENGTH_NAMES = ("(text length)", "(word length)")
 
 
 class Block(NamedTuple):
@@ -121,3 +123,26 @@ class WordRules:
     def stable(self, frequencies: np.ndarray, texts: float, spare: np.ndarray) -> np.ndarray:
         """A mask of the features that would be kept even with one text fewer."""
         return (frequencies > 1) & (spare > 0) & frequent(frequencies - 1, texts, self.min_df, None)
+
+
+@dataclass(frozen=True)
+class LengthFeaturizer:
+    """For each text, the logarithms of 1 + its number of words and of 1 + their mean length in bytes.
+
+    Tf-idf rows of length 1 leave these out, and numeric targets often follow them.
+    """
+
+    html: bool
+
+    def __len__(self) -> int:
+        return len(LENGTH_NAMES)
+
+    def transform(self, fields: Fields, spans: bool = False) -> Block:
+        tokens = Tokenizer(html=self.html).scan(fields[TEXT])
+        words = np.diff(tokens.bounds)
+        token_bytes = np.diff(tokens.words.offsets).take(tokens.ids)
+        word_bytes = np.diff(bounds_of(token_bytes)[tokens.bounds]) / np.maximum(words, 1)
+        return Block(Rows.from_dense(np.log1p(np.column_stack([words, word_bytes]))))
+
+    def names(self, columns: np.ndarray) -> list[str]:
+        return [LENGTH_NAMES[column] for column in columns.tolist()]

@@ -1,9 +1,16 @@
-"""What the estimators of text share."""
+"""What the estimators share: how those of text are fitted, and the labels that those of matrices and tables take."""
 
+from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_array, column_or_1d
+
+from textbayes.errors import TextBayesError
+from textbayes.labels import encode
 
 
 class TextEstimator(BaseEstimator):
@@ -19,3 +26,24 @@ class TextEstimator(BaseEstimator):
         if attribute not in vars(self):
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
         return vars(self)[attribute]
+
+
+def row_labels(y: Any, rows: int, known: Iterable[Any] = ()) -> tuple[np.ndarray, np.ndarray]:
+    """Check that `y` has a label for each of the `rows`, and return the classes and each row's class number.
+
+    As in scikit-learn, every distinct value is a class. So are the `known` ones.
+    """
+    if y is None:
+        raise TextBayesError("This estimator requires y to be passed, but the target y is None.")
+    column = y if isinstance(y, list) else column_or_1d(y, warn=True)
+    if isinstance(column, np.ndarray) and column.dtype.kind == "f":
+        check_classification_targets(check_array(column, ensure_2d=False, input_name="y"))
+    classes, labels = encode(column, known)
+    if len(labels) != rows:
+        raise TextBayesError(f"Found inconsistent numbers of samples: {rows:,} rows but {len(labels):,} labels.")
+    if labels.min() < 0:
+        raise TextBayesError(
+            f"Row {labels.argmin()} (counting from 0) has no label. Label it, or leave it out. "
+            "TextClassifier takes unlabelled documents."
+        )
+    return classes, labels

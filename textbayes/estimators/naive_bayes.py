@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_array, check_is_fitted, check_non_negative, validate_data
 
 from textbayes.errors import choose
-from textbayes.estimators.matrix_labels import row_labels
+from textbayes.estimators.base import row_labels
 from textbayes.labels import label_list, sample_weights
 from textbayes.learners.calibration import Calibration, class_prior, softmax
 from textbayes.learners.naive_bayes import VARIANTS

@@ -12,7 +12,7 @@ from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from textbayes.errors import TextBayesError
-from textbayes.estimators.matrix_labels import row_labels
+from textbayes.estimators.base import row_labels
 from textbayes.estimators.table_columns import Coding, Column, columns_of
 from textbayes.labels import sample_weights
 from textbayes.learners.calibration import class_prior

@@ -9,8 +9,18 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from textbayes.compiled import in_threads
-from textbayes.corpus.features import MEANING, TEXT, WORDS, Block, Featurizer, WordFeaturizer, vocabulary_of
-from textbayes.corpus.lengths import LENGTHS, NAMES, LengthFeaturizer
+from textbayes.corpus.features import (
+    LENGTH_NAMES,
+    LENGTHS,
+    MEANING,
+    TEXT,
+    WORDS,
+    Block,
+    Featurizer,
+    LengthFeaturizer,
+    WordFeaturizer,
+    vocabulary_of,
+)
 from textbayes.models.meaning_terms import merged, word_terms
 from textbayes.models.options import Settings
 from textbayes.models.reasons import SHOWN, Term, feature_terms, sides, terms_text
@@ -126,7 +136,7 @@ class Scaling:
 
     def validate(self) -> None:
         for array in (self.low, self.high, self.centre, self.factor):
-            require_array(array, np.float64, (len(NAMES),))
+            require_array(array, np.float64, (len(LENGTH_NAMES),))
 
 
 @dataclass(frozen=True, eq=False)
@@ -242,7 +252,7 @@ class Regressor:
         """The names of these weights."""
         width = len(self.vocabulary)
         words = iter(self.vocabulary.names(chosen[chosen < width]))
-        return [next(words) if column < width else NAMES[column - width] for column in chosen.tolist()]
+        return [next(words) if column < width else LENGTH_NAMES[column - width] for column in chosen.tolist()]
 
     def validate(self) -> None:
         kinds = {name: type(featurizer) for name, featurizer in self.featurizers.items()}
@@ -279,13 +289,15 @@ class Regressor:
         line, counts = self.line, words.values
         baselines, of_words, of_dense = line.parts(counts, dense)
         moves = of_words.row_sums() + of_dense.sum(axis=1)
-        of_lengths = feature_terms(Rows.from_dense(of_dense[:, : len(NAMES)]), self.featurizers[LENGTHS].names, most)
+        of_lengths = feature_terms(
+            Rows.from_dense(of_dense[:, : len(LENGTH_NAMES)]), self.featurizers[LENGTHS].names, most
+        )
         names = partial(self.vocabulary.names, seen=words.tokens.words)
         if MEANING in self.featurizers:
             # A word's two amounts are added before the strongest are picked.
-            weights = line.meaning_scale * line.weights[counts.width + len(NAMES) :]
+            weights = line.meaning_scale * line.weights[counts.width + len(LENGTH_NAMES) :]
             by_text = np.outer(line.trust(counts, dense), weights)
-            of_meaning = word_terms(self, texts, words.tokens, dense[:, len(NAMES) :], by_text)
+            of_meaning = word_terms(self, texts, words.tokens, dense[:, len(LENGTH_NAMES) :], by_text)
             of_texts = list(map(merged, feature_terms(of_words, names, None), of_meaning))
         else:
             of_texts = feature_terms(of_words, names, most)
@@ -298,11 +310,11 @@ class Regressor:
 
 def scaled(dense: np.ndarray, scaling: Scaling, meaning_scale: float) -> np.ndarray:
     """The feature values of lengths, and of any encoder's block beside them."""
-    return np.hstack([scaling.apply(dense[:, : len(NAMES)]), meaning_scale * dense[:, len(NAMES) :]])
+    return np.hstack([scaling.apply(dense[:, : len(LENGTH_NAMES)]), meaning_scale * dense[:, len(LENGTH_NAMES) :]])
 
 
 def _has_meaning(dense: np.ndarray) -> np.ndarray:
-    return np.asarray(dense[:, len(NAMES) :].any(axis=1))
+    return np.asarray(dense[:, len(LENGTH_NAMES) :].any(axis=1))
 
 
 def _require_numbers(*numbers: float) -> None:

@@ -58,7 +58,7 @@ PARTS = {
         {"from_clusters": False},
     ),
     "word_featurizer": Part("corpus.features.WordFeaturizer", {"vocabulary": "vocabulary"}),
-    "length_featurizer": Part("corpus.lengths.LengthFeaturizer", {"html": "bool"}),
+    "length_featurizer": Part("corpus.features.LengthFeaturizer", {"html": "bool"}),
     "meaning_featurizer": Part(
         "corpus.meaning.MeaningFeaturizer",
         {"encoder": "encoder", "reading_names": "str[]", "centre": "array", "html": "bool"},

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from textbayes.errors import TextBayesError
-from textbayes.information import conditional_mutual_information
+from textbayes.logspace import conditional_mutual_information
 from textbayes.network.cases import Cases, count
 from textbayes.priors import log_evidence
 

@@ -11,8 +11,13 @@ from textbayes.compiled import in_threads
 from textbayes.corpus.corpus import Corpus
 from textbayes.corpus.executors import add_each
 from textbayes.corpus.targets import Classes
-from textbayes.learners.em.anchor import anchor_weights
-from textbayes.learners.em.guarded import Guide, guarded_em, labelled_responsibilities, responsibilities_of
+from textbayes.learners.em.guarded import (
+    Guide,
+    anchor_weights,
+    guarded_em,
+    labelled_responsibilities,
+    responsibilities_of,
+)
 from textbayes.learners.em.mixture import Pool
 from textbayes.learners.em.seeded import anchored_responsibilities, hints, seeded_responsibilities
 from textbayes.learners.em.settings import EMSettings

@@ -1,10 +1,19 @@
 """The methods that users can name, each as its experts and its traits."""
 
+from textbayes.corpus.corpus import Corpus
+from textbayes.corpus.targets import Classes
 from textbayes.errors import choose
 from textbayes.models.options import Options
-from textbayes.training.plan import Method, Plan
+from textbayes.training.plan import Fit, Method, Plan
 from textbayes.training.supervised import bayes_ensemble, boosted_bayes, margin_experts, tuned_bayes
-from textbayes.training.tan import tree_augmented_bayes
+
+
+def tree_augmented_bayes(corpus: Corpus[Classes], plan: Plan) -> list[Fit]:
+    """TAN's many kernels are loaded only for those who ask for it."""
+    from textbayes.training.tan import fit_tan
+
+    return [fit_tan(corpus, plan)]
+
 
 METHODS = {
     "auto": Method((bayes_ensemble, margin_experts), reads_pieces=True, allows_published_em=True),

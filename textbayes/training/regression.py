@@ -10,8 +10,7 @@ from scipy import sparse
 from textbayes.compiled import in_threads
 from textbayes.corpus.corpus import Corpus, Features, whole_corpus
 from textbayes.corpus.documents import Documents
-from textbayes.corpus.features import MEANING, WordRules
-from textbayes.corpus.lengths import LENGTHS, NAMES, LengthFeaturizer
+from textbayes.corpus.features import LENGTH_NAMES, LENGTHS, MEANING, LengthFeaturizer, WordRules
 from textbayes.corpus.targets import Numbers
 from textbayes.errors import TextBayesError
 from textbayes.learners.examples import texts_with
@@ -117,7 +116,10 @@ def _side_by_side(rows: Rows, dense: np.ndarray) -> sparse.csr_array:
 def _fit(corpus: Corpus[Numbers], counts: Rows, known: Variances) -> tuple[Line, float]:
     """The line through these `counts` of the corpus's words and through its dense features, and its penalty."""
     dense, targets = _dense(corpus), corpus.documents.target.values
-    weighting, scaling = Weighting.fit("tfidf", *_frequencies(corpus, counts)), Scaling.fit(dense[:, : len(NAMES)])
+    weighting, scaling = (
+        Weighting.fit("tfidf", *_frequencies(corpus, counts)),
+        Scaling.fit(dense[:, : len(LENGTH_NAMES)]),
+    )
     meaning_scale = MEANING_SCALE if MEANING in corpus.dense else 0.0
     X = _side_by_side(weighting.apply(counts), scaled(dense, scaling, meaning_scale))
     seen = Observations(X, targets, corpus.documents.weights)

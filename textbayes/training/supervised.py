@@ -9,7 +9,6 @@ import numpy as np
 from textbayes.corpus.corpus import Corpus
 from textbayes.corpus.targets import Classes
 from textbayes.errors import choose
-from textbayes.learners.boosting import boost, check_size, counts_learner
 from textbayes.learners.examples import Examples
 from textbayes.learners.margin import fit_margin, fold_count
 from textbayes.learners.naive_bayes import Complement, Multinomial
@@ -100,6 +99,8 @@ def margin_experts(corpus: Corpus[Classes], plan: Plan) -> list[Fit]:
 
 def boosted_bayes(corpus: Corpus[Classes], plan: Plan) -> list[Fit]:
     """Boost tuned multinomial naive Bayes, and give just that unless the ensemble does better."""
+    from textbayes.learners.boosting import boost, check_size, counts_learner
+
     labelled = np.flatnonzero(corpus.words.labels >= 0)
     check_size(len(labelled), corpus.holdout.n_classes)
     (base,) = tuned_bayes(corpus, plan)

@@ -21,7 +21,7 @@ SIZES = (300, 1200, 4800)
 _MANY_TEXTS = 5000  # With more than this, three folds do as well as five.
 
 
-def tree_augmented_bayes(corpus: Corpus[Classes], plan: Plan) -> list[Fit]:
+def fit_tan(corpus: Corpus[Classes], plan: Plan) -> Fit:
     options, words = plan.options, corpus.words
     choose(dict.fromkeys(["auto", "binary"]), options.weighting, "weighting for TAN:")
     settings = Settings(forest=plan.method.forest, alpha=None if is_auto(options.alpha) else options.alpha)
@@ -43,7 +43,7 @@ def tree_augmented_bayes(corpus: Corpus[Classes], plan: Plan) -> list[Fit]:
     progress(f"Growing the tree of {size:,} words")
     columns, model = _fit(words, size, words.unit, settings)
     chosen = {"words": size, "arcs": int((model.tree.parents >= 0).sum())}
-    return [Fit("tan", (BlockView(model, columns),), scores, chosen=chosen)]
+    return Fit("tan", (BlockView(model, columns),), scores, chosen=chosen)
 
 
 def _fit(examples: Examples, size: int, unit: float, settings: Settings) -> tuple[np.ndarray, PresenceTAN]:

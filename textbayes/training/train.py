@@ -26,15 +26,15 @@ from textbayes.models.options import Options, Settings
 from textbayes.text import strings
 from textbayes.training.checks import Checks
 from textbayes.training.combine import Combination, consult
-from textbayes.training.em_runs import Search
-from textbayes.training.few_labels import learn_with_em, reason_to_skip
 from textbayes.training.forecasting import evidence_of
 from textbayes.training.methods import plan_for
-from textbayes.training.nigam import published_em
 from textbayes.training.plan import EM, BlockView, Plan
 
 if TYPE_CHECKING:
     from textbayes.models.nearness import Nearness
+
+if TYPE_CHECKING:
+    from textbayes.training.em_runs import Search
 
 
 class Trained(NamedTuple):
@@ -43,7 +43,7 @@ class Trained(NamedTuple):
     model: Classifier
     corpus: Corpus[Classes]
     combination: Combination
-    search: Search | None
+    search: "Search | None"
     """Where guarded EM's runs ended, if it ran."""
     document_weights: np.ndarray | None = None
     """Boosting's final weight for each of the documents that were given to `train`."""
@@ -140,9 +140,13 @@ def _unchanged(classes: np.ndarray, counts: dict[Any, int]) -> tuple[np.ndarray,
     return classes, {label: number for number, label in enumerate(classes.tolist())}
 
 
-def _combination(corpus: Corpus[Classes], plan: Plan, earlier: Search | None) -> tuple[Combination, Search | None]:
+def _combination(corpus: Corpus[Classes], plan: Plan, earlier: "Search | None") -> tuple[Combination, "Search | None"]:
     if not corpus.words.census.unlabelled and not plan.em_asked_for:
         return consult(plan.method.experts, corpus, plan), None
+    # EM is loaded only now, to spare the time where every document has a label.
+    from textbayes.training.few_labels import learn_with_em, reason_to_skip
+    from textbayes.training.nigam import published_em
+
     if plan.em in (EM.BASIC, EM.LAMBDA):
         return consult([published_em], corpus, plan), None
     reason = reason_to_skip(corpus, plan) if plan.em is EM.GUARDED_IF_ENOUGH else None

@@ -1,8 +1,11 @@
 import numpy as np
 import pytest
 from scipy.special import softmax
+from sklearn.linear_model import Ridge
+from sklearn.preprocessing import normalize
 
-from textbayes.learners.em.guarded import Guide, balanced, class_sizes, exchanged
+from textbayes.learners.em.guarded import Guide, anchor_weights, balanced, class_sizes, exchanged
+from textbayes.sparse import Rows
 
 
 def test_balancing_gives_the_classes_their_sizes():
@@ -23,3 +26,11 @@ def test_a_class_hands_back_voters_that_resemble_the_labels_of_another(resembled
 def test_crossed_topics_change_places_but_not_on_the_word_of_one_label():
     labels = np.array([0, 0, 1, 1, 2, 3])
     assert exchanged(np.eye(4)[[1, 1, 0, 0, 3, 3]], labels).tolist() == [1, 0, 2, 3]
+
+
+def test_it_is_ridge_regression_on_the_labelled_rows():
+    random = np.random.default_rng(0)
+    x, labels = normalize(random.random((60, 90)) * (random.random((60, 90)) < 0.1)), random.integers(-1, 3, 60)
+    known = labels >= 0
+    expected = Ridge(alpha=0.5, fit_intercept=False).fit(x[known], np.eye(4)[labels[known]]).coef_.T
+    assert anchor_weights(Rows.from_dense(x), labels, 4) == pytest.approx(expected, abs=1e-3)

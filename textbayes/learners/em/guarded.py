@@ -10,15 +10,19 @@ Plain EM ends at the clusters that explain the words best, which need not be the
 6. classes may grow from their surest documents outwards.
 """
 
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
+from textbayes.learners.conjugate_gradients import conjugate_gradients
 from textbayes.learners.em.mixture import Pool, Topics, centred
 from textbayes.learners.em.settings import DEFAULTS, EMSettings, Schedule
+from textbayes.sparse import Rows
 
 _BALANCING_STEPS = 10
 _LEAST_LOGIT = -28.0  # No responsibility is 0, or so near it that arithmetic slows down.
+_STEPS = 12
 
 
 class Guide(NamedTuple):
@@ -162,3 +166,22 @@ def _surest(responsibilities: np.ndarray, sizes: np.ndarray, part: float) -> np.
     ranked = np.ascontiguousarray(responsibilities.T)
     ranked.sort(axis=1)
     return responsibilities >= ranked[np.arange(len(sizes)), -quotas]
+
+
+def anchor_weights(values: Rows, labels: np.ndarray, n_classes: int, ridge: float = DEFAULTS.ridge) -> np.ndarray:
+    """Ridge regression of class indicators on the labelled rows: W = X' (X X' + ridge I)^-1 Y, features by classes.
+
+    It has no intercept, so a document that resembles no labelled one scores 0 throughout, and is left to EM.
+    The system is solved by conjugate gradients, for all classes at once.
+    """
+    labelled, weights = np.flatnonzero(labels >= 0), np.zeros((values.width, n_classes), np.float32)
+    if not len(labelled):
+        return weights
+    rows = values.take(labelled)
+    used = np.flatnonzero(rows.column_sums())
+    x = rows.select(used).csr().astype(np.float32)
+    indicators = np.eye(n_classes, dtype=np.float32)[labels[labelled]]
+    steps = conjugate_gradients(lambda dual: x @ (x.T @ dual) + ridge * dual, indicators)
+    dual, _ = next(islice(steps, _STEPS, None))
+    weights[used] = x.T @ dual
+    return weights

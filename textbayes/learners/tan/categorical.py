@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from textbayes.errors import TextBayesError
-from textbayes.information import mutual_information
 from textbayes.learners.examples import Examples
 from textbayes.learners.tan.pairs import count_classes, table_information
 from textbayes.learners.tan.presence import fit_presence
 from textbayes.learners.tan.tree import MAX_FEATURE_CLASSES, MAX_FEATURES, Settings, Tree, check_size, grow_tree, smooth
+from textbayes.logspace import mutual_information
 from textbayes.sparse import Rows, bounds_of
 from textbayes.trees import parents_first
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from textbayes.information import x_log_x
+from textbayes.logspace import x_log_x
 
 _CANDIDATES = 4096
 """A column with more distinct values is cut only between this many equal runs of them."""

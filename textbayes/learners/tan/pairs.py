@@ -11,7 +11,7 @@ from functools import partial
 import numpy as np
 
 from textbayes.compiled import in_threads, kernel
-from textbayes.information import x_log_x
+from textbayes.logspace import x_log_x
 from textbayes.sparse import Rows
 
 _BLOCK = 384

@@ -14,11 +14,11 @@ import numpy as np
 
 from textbayes.cached import Cached
 from textbayes.compiled import kernel
-from textbayes.information import mutual_information, x_log_x
 from textbayes.learners.examples import Examples
 from textbayes.learners.sums import ClassSums
 from textbayes.learners.tan.pairs import PairCounts, count_classes, presence_information
 from textbayes.learners.tan.tree import Settings, Tree, check_size, grow_tree, smooth
+from textbayes.logspace import mutual_information, x_log_x
 from textbayes.sparse import Rows
 from textbayes.validation import require, require_array
 

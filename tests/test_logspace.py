@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import mutual_info_score
 
-from textbayes.information import conditional_mutual_information, mutual_information, x_log_x
+from textbayes.logspace import conditional_mutual_information, mutual_information, x_log_x
 
 
 def test_a_copy_of_a_fair_coin_carries_one_bit():
