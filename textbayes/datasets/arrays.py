@@ -143,6 +143,8 @@ def as_text(column: pa.Array | pa.ChunkedArray) -> pa.Array:
     column = whole(column)
     if pa.types.is_union(column.type):  # a worksheet's column
         return as_text(column.field(0))
+    if pa.types.is_dictionary(column.type):
+        return as_text(column.dictionary).take(column.indices)
     if pa.types.is_floating(column.type):
         column = from_numpy(numbers := to_numpy(column, np.nan))
         if column.type == pa.float64() and (abs(numbers) >= 1e10).any():  # Arrow would give these an exponent.
