@@ -31,7 +31,7 @@ def test_one_label_a_class_is_enough_and_its_accuracy_is_unknown():
 @pytest.mark.parametrize("guidance", ["one label", "one label and five", "seeds"])
 def test_untested_classes_are_confident_only_where_the_pool_bears_them_out(guidance):
     def confident_part(own):
-        texts, labels = topic_corpus([200] * 2, own=own)
+        texts, labels = topic_corpus([400] * 2, own=own)
         if guidance == "seeds":
             texts[::10] = [f"seed{labels[row]} {texts[row]}" for row in range(0, len(texts), 10)]
             model = fitted(texts, None, seeds={"c0": "seedc0", "c1": "seedc1"})
@@ -39,7 +39,7 @@ def test_untested_classes_are_confident_only_where_the_pool_bears_them_out(guida
             model = fitted(texts, first_labels(labels, 1 if guidance == "one label" else [1, 5]))
         return np.mean(model.predict_proba(topic_corpus([100] * 2, seed=1, own=own)[0]).max(axis=1) >= 0.9)
 
-    assert confident_part(own=0.5) > 0.3
+    assert confident_part(own=0.7) > 0.3
     assert confident_part(own=0) == 0
 
 

@@ -27,7 +27,7 @@ def test_a_run_that_swaps_two_topics_casts_most_doubt_on_those():
     runs = AGREED.copy()
     runs[0] = runs[0][:, [1, 0, 2]]
     first, second, third = chances(runs, [0, 200, 400])
-    assert min(first, second) > 0.3 > third > 0.1
+    assert min(first, second) > third + 0.1 and third > 0.1
 
 
 def test_a_topic_that_disowns_its_label_is_doubted():

@@ -130,12 +130,14 @@ class EMSettings:
     """The standard deviation that the scores of the labels alone are given, to be on the scale of EM's."""
 
     # Classes that can't be tested.
-    topic_odds: float = 0.1
+    topic_odds: float = 0.035
     """The odds that a topic is its class, for each class there is, where half the runs agree on its documents."""
     most_rivals: int = 20
     """More classes than this make agreement no more telling, since a topic is mistaken only for its neighbours."""
-    disputed_documents: float = 5.0
+    disputed_documents: float = 1.5
     """Documents that each class is taken to have in dispute. Runs agree on a tiny topic merely by sharing its label."""
+    clear_spread: float = 1.7
+    """The root mean square of the wording's left-out scores where topics are clear. Fainter ones are doubted more."""
     own_agreement: float = 0.25
     """The weight of the runs' agreement on the class itself, against their agreement on all classes."""
 
