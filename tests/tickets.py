@@ -43,3 +43,15 @@ def write_csv(path, **columns):
     with open(path, "w", encoding="utf-8", newline="") as file:
         csv.writer(file).writerows([columns, *zip(*columns.values(), strict=True)])
     return path
+
+
+def forms(text, number):
+    """Five near-copies of a text, as a help desk would collect them."""
+    name = ["Ana", "Bo", "Cyrus", "Dina", "Eli", "Femi", "Gita"][number % 7]
+    return [
+        f"{text} (ref {48213 + number})",
+        f"Re: {text} (ref {90417 + number})",
+        f"Hello {name},\n{text}",
+        f"{text}\nKind regards,\n{name}\nThis message was sent from a phone, so please excuse its brevity.",
+        f"hi there {text} thanks",
+    ]

@@ -36,6 +36,20 @@ def without_repeated_notes(given: set[tuple[str, int]] | None = None) -> Iterato
         logger.removeFilter(is_new)
 
 
+@contextmanager
+def without_notes() -> Iterator[None]:
+    """Give no notes, as for a trial run on part of the data, whose notes would not be true of the whole."""
+
+    def is_no_note(record: logging.LogRecord) -> bool:
+        return record.levelno < logging.WARNING
+
+    logger.addFilter(is_no_note)
+    try:
+        yield
+    finally:
+        logger.removeFilter(is_no_note)
+
+
 def progress(stage: str) -> None:
     """The stage that long work has reached. Commands show it on a terminal."""
     logger.info("%s", stage)

@@ -1,16 +1,18 @@
 """Folds in which no copy or near-copy of a test document, and none of its group, is trained on."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from textbayes.analysis.evaluation import GivenProbabilities, Scorer
+from textbayes.corpus.dates import settled_times
 from textbayes.corpus.documents import Documents
 from textbayes.corpus.near_copies import families_of
 from textbayes.corpus.targets import Numbers
 from textbayes.errors import TextBayesError, whole_number
-from textbayes.learners.holdout import Holdout
+from textbayes.learners.forward import Split, forward_splits
+from textbayes.learners.holdout import NO_GROUP, Holdout
 from textbayes.messages import listed, note, progress, without_repeated_notes
 from textbayes.models.classifier import Classifier
 from textbayes.models.encoded import for_training_texts
@@ -45,9 +47,13 @@ def splits(documents: Documents, count: int) -> Iterator[tuple[Documents, Docume
     if count > holdout.most_folds:
         what = "different labelled texts" if documents.groups is None else "groups"
         raise TextBayesError(f"There must be at least 2 folds, and no more than the {holdout.most_folds:,} {what}.")
-    if not is_regression:
-        _check_rare_classes(documents.classes, labels[is_labelled], holdout.folds(count)[is_labelled])
-    for fold, (learned, tested) in enumerate(holdout.splits(count)):
+    parts: Iterable[Split] = holdout.splits(count)
+    if documents.times is not None:
+        later = count / (count + 1) if documents.groups is None else 0.5
+        parts = forward_splits(holdout, settled_times(documents.times), count, later)
+    elif not is_regression:
+        _check_rare_classes(documents.classes, labels[is_labelled], holdout.group_folds(count)[is_labelled])
+    for fold, (learned, tested) in enumerate(parts):
         progress(f"Fold {fold + 1} of {count}")
         training = documents.take(learned[is_labelled[learned]] if is_regression else learned)
         _check_enough(training, fold)
@@ -55,12 +61,15 @@ def splits(documents: Documents, count: int) -> Iterator[tuple[Documents, Docume
 
 
 def train_fold(options: Options, documents: Documents) -> Classifier | Regressor:
-    """The model that `fit` would make of these documents' texts and their labels or numbers."""
+    """The model that `fit` would make of these documents' texts, their labels or numbers, and their groups."""
+    groups = None
+    if documents.groups is not None and len(np.unique(documents.groups)) > 2:
+        groups = [None if group == NO_GROUP else group for group in documents.groups.tolist()]
     if isinstance(documents.target, Numbers):
         from textbayes.training.regression import train_regressor
 
         return for_training_texts(
-            train_regressor(Documents.of_numbers(documents.texts, documents.target.values), options)
+            train_regressor(Documents.of_numbers(documents.texts, documents.target.values, groups=groups), options)
         )
 
     from textbayes.training.train import train
@@ -70,7 +79,7 @@ def train_fold(options: Options, documents: Documents) -> Classifier | Regressor
         # A fold may lack a class, so a list would not line up with its classes.
         options = replace(options, class_prior=dict(zip(documents.classes.tolist(), prior, strict=True)))
     labels = np.r_[documents.classes.astype(object), None][documents.labels]
-    return for_training_texts(train(documents.texts, labels.tolist(), options).model)
+    return for_training_texts(train(documents.texts, labels.tolist(), options, groups=groups).model)
 
 
 def _check_rare_classes(classes: np.ndarray, labels: np.ndarray, folds: np.ndarray) -> None:

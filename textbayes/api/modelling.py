@@ -79,6 +79,8 @@ def train_files(
     text: Columns = (),
     label: Column | None = None,
     target: Column | None = None,
+    group: Column | None = None,
+    date: Column | None = None,
     unlabelled: Files = (),
     scheduler: str | None = None,
     encoding: str = "utf-8",
@@ -101,6 +103,10 @@ def train_files(
         The column of labels. By default it is found.
     target : str or int, default=None
         A column of numbers to predict, in place of labels.
+    group : str or int, default=None
+        A column, such as the author. Rows that share a value in it are held out together.
+    date : str or int, default=None
+        A column of dates. The estimate then comes from predicting later documents from earlier ones.
     unlabelled : str, path-like or list of them, default=()
         More documents, whose labels are ignored.
     scheduler : str, default=None
@@ -129,7 +135,9 @@ def train_files(
     pool = data_files(unlabelled) if unlabelled else []
     if output is not None:
         check_output(output, paths_among(data, pool, settings.get("seeds"), class_file(settings)), "model")
-    reading = read_options(None, text=text, label=label, target=target, encoding=encoding, header=header)
+    reading = read_options(
+        None, text=text, label=label, target=target, group=group, date=date, encoding=encoding, header=header
+    )
     options = training_options(settings)
 
     model: Classifier | Regressor

@@ -143,6 +143,7 @@ def cross_validate(
     *,
     folds: int = ...,
     groups: Iterable[Any] | None = ...,
+    dates: Iterable[Any] | None = ...,
     min_precision: float | None = ...,
     overall: bool = ...,
     min_probability: float | None = ...,
@@ -156,6 +157,7 @@ def cross_validate(
     *,
     folds: int = ...,
     groups: Iterable[Any] | None = ...,
+    dates: Iterable[Any] | None = ...,
     min_precision: float | None = ...,
     overall: bool = ...,
     min_probability: float | None = ...,
@@ -168,6 +170,7 @@ def cross_validate(
     *,
     folds: int = 5,
     groups: Iterable[Any] | None = None,
+    dates: Iterable[Any] | None = None,
     min_precision: float | None = None,
     overall: bool = False,
     min_probability: float | None = None,
@@ -175,7 +178,7 @@ def cross_validate(
 ) -> Evaluation | RegressionEvaluation:
     """Test an estimator's settings: each fold of the documents is answered by a model trained on the others.
 
-    Classes are spread evenly over the folds, and copies of a text are never on both sides.
+    Classes are spread evenly over the folds, and copies or near-copies of a text are never on both sides.
 
     Parameters
     ----------
@@ -189,6 +192,8 @@ def cross_validate(
         The number of folds.
     groups : list, array or column, default=None
         A value for each document, such as its author. Documents that share one stay in one fold.
+    dates : list, array or column, default=None
+        A date for each document. Each fold is then a period, and is answered by a model of the earlier ones.
     min_precision : float, default=None
         Also measure what abstaining for this precision achieves.
     overall : bool, default=False
@@ -218,7 +223,7 @@ def cross_validate(
     if refitter.is_foreign:
         _refuse_precision(rule)
     checked = Documents.of_numbers if refitter.is_regressor else Documents.of
-    documents = checked(refitter.texts, refitter.labels, groups=groups)
+    documents = checked(refitter.texts, refitter.labels, groups=groups, dates=dates)
     scorer = _cross_validate(documents, refitter.fold_model, folds, rule, interval)
     return scorer.result(index_of(texts), folds=True)
 
@@ -306,6 +311,7 @@ def cross_validate_files(
     *,
     folds: int = 5,
     group: Column | None = None,
+    date: Column | None = None,
     min_precision: float | None = None,
     overall: bool = False,
     min_probability: float | None = None,
@@ -328,6 +334,8 @@ def cross_validate_files(
         The number of folds.
     group : str or int, default=None
         A column. Rows that share a value in it stay in one fold.
+    date : str or int, default=None
+        A column of dates. Each fold is then a period, and is answered by a model of the earlier ones.
     min_precision : float, default=None
         Also measure what abstaining for this precision achieves.
     overall : bool, default=False
@@ -371,7 +379,9 @@ def cross_validate_files(
     rule = Abstention.of(min_precision, overall, min_probability)
     _check_options(target is not None, rule, interval)
     options = training_options(settings)
-    reading = read_options(None, text=text, label=label, target=target, group=group, encoding=encoding, header=header)
+    reading = read_options(
+        None, text=text, label=label, target=target, group=group, date=date, encoding=encoding, header=header
+    )
     if target is not None:
         _refuse_label(label)
     documents = _documents(read(data, reading, "label" if target is None else "target"), 0)

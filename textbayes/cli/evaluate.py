@@ -14,6 +14,7 @@ from textbayes.cli.train import model_options, typed
 @click.argument("paths", nargs=-1, metavar="[MODEL] DATA...")
 @click.option("--folds", type=click.IntRange(2), metavar="K", help="Cross-validate in K folds, in place of a MODEL.")
 @click.option("--group", metavar="COLUMN", help="Keep rows that share a value in this column in one fold.")
+@click.option("--date", metavar="COLUMN", help="Column of dates: each fold is a period, predicted from earlier ones.")
 @click.option("--label", metavar="COLUMN", help="Column of labels, by name or number.")
 @click.option("--target", metavar="COLUMN", help="Column of numbers. A MODEL remembers the one it learned from.")
 @click.option(
@@ -40,7 +41,7 @@ def evaluate(paths: tuple[str, ...], folds: int | None, as_json: bool, **options
     elif not paths:
         raise click.UsageError("Give a MODEL and DATA, or --folds K and DATA.")
     elif options.keys() - signature(evaluate_files).parameters.keys():
-        raise click.UsageError("--group and the options of training need --folds. A MODEL is tested as it is.")
+        raise click.UsageError("--date, --group and the options of training need --folds. A MODEL is tested as it is.")
     else:
         result = evaluate_files(paths[0], files(paths[1:]), **options)
     show(as_json_text(result) if as_json else str(result))

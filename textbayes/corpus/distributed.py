@@ -43,7 +43,7 @@ MOST_SHARERS = 4
 """Text can't be cut safely in the middle, so workers that share a file each parse all of it. More would gain little."""
 LARGEST_ANSWERED_FILE = 256 << 20
 """A worker answers a file in one piece. A larger one is read by the client and sent out in batches."""
-_UNALIGNED = "Texts, labels and weights must be Dask collections with the same partitions."
+_UNALIGNED = "Texts, labels, weights, groups and dates must be Dask collections with the same partitions."
 
 
 @dataclass(frozen=True)
@@ -114,7 +114,7 @@ def file_partitions(reader: Reader, client: Any) -> Partitions:
     return Partitions(_call, parts, client)
 
 
-def column_partitions(texts: Any, labels: Any, weights: Any) -> Partitions:
+def column_partitions(texts: Any, labels: Any, weights: Any, groups: Any = None, dates: Any = None) -> Partitions:
     """Dask series or bags that are partitioned alike, or `texts` alone if its records have labels.
 
     Dask optimises each collection by itself. Computed apart, two columns of one table would each get their own shuffle
@@ -122,7 +122,7 @@ def column_partitions(texts: Any, labels: Any, weights: Any) -> Partitions:
     """
     if labels is None and hasattr(texts, "columns") and {"text", "label"} <= set(texts.columns):
         texts, labels = texts["text"], texts["label"]
-    columns = {"texts": texts, "labels": labels, "weights": weights}
+    columns = {"texts": texts, "labels": labels, "weights": weights, "groups": groups, "dates": dates}
     given = {name: column for name, column in columns.items() if column is not None}
     if not all(map(dask.is_dask_collection, given.values())) or len({c.npartitions for c in given.values()}) > 1:
         raise TextBayesError(_UNALIGNED)
@@ -247,16 +247,16 @@ def _side_by_side(names: list[str], *columns: Any) -> Any:
 
 
 def _of_table(table: Any) -> Iterable[Documents]:
-    return _of_columns(table["texts"], table.get("labels"), table.get("weights"))
+    return _of_columns(table["texts"], *map(table.get, ("labels", "weights", "groups", "dates")))
 
 
-def _of_columns(texts: Any, labels: Any, weights: Any) -> Iterable[Documents]:
+def _of_columns(texts: Any, labels: Any, weights: Any, groups: Any, dates: Any) -> Iterable[Documents]:
     if labels is None and isinstance(texts, list) and texts and isinstance(texts[0], Mapping | tuple):
         pairs = [(row.get("text"), row.get("label")) if isinstance(row, Mapping) else row for row in texts]
         texts, labels = [text for text, _ in pairs], [label for _, label in pairs]
     if not len(texts) or (weights is not None and not np.any(weights)):
         return ()
-    return Documents.of(texts, labels, weights).slices()
+    return Documents.of(texts, labels, weights, groups=groups, dates=dates).slices()
 
 
 def _count(read: Callable[..., Iterable[Any]], merge: Merge[R], function: Callable[[Any], R], *part: Any) -> R | None:

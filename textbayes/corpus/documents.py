@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import numpy as np
 
+from textbayes.corpus.dates import READINGS, date_readings
 from textbayes.corpus.features import TEXT, Fields
 from textbayes.corpus.targets import Classes, Numbers
 from textbayes.errors import TextBayesError
@@ -37,7 +38,7 @@ class Documents(Generic[Target]):
     groups: np.ndarray | None = None
     """Hashes of the user's groups, as `group_hashes` gives them."""
     times: np.ndarray | None = None
-    """Numbers that order the documents in time, or NaN."""
+    """The user's dates, as `date_readings` gives them."""
     positions: np.ndarray | None = None
     """Each document's place in the columns that a user gave in Python."""
     places: "Places | None" = None
@@ -45,24 +46,26 @@ class Documents(Generic[Target]):
 
     @staticmethod
     def of(
-        texts: Any, labels: Any, weights: Any = None, known: Iterable[Any] = (), groups: Any = None
+        texts: Any, labels: Any, weights: Any = None, known: Iterable[Any] = (), groups: Any = None, dates: Any = None
     ) -> "Documents[Classes]":
         """Check a user's columns. `labels` may be None, and `known` names further classes."""
         texts = strings.as_texts(texts)
         target = Classes(*encode([None] * len(texts) if labels is None else labels, known))
         if len(target.labels) != len(texts):
             raise TextBayesError(f"There are {len(texts):,} documents but {len(target.labels):,} labels.")
-        return _checked(texts, target, weights, groups)
+        return _checked(texts, target, weights, groups, dates)
 
     @staticmethod
-    def of_numbers(texts: Any, numbers: Any, weights: Any = None, groups: Any = None) -> "Documents[Numbers]":
+    def of_numbers(
+        texts: Any, numbers: Any, weights: Any = None, groups: Any = None, dates: Any = None
+    ) -> "Documents[Numbers]":
         """Check a user's columns for a regression."""
         texts, target = strings.as_texts(texts), Numbers.of(numbers)
         if len(target.values) != len(texts):
             raise TextBayesError(
                 f"There are {len(texts):,} texts and {len(target.values):,} targets. Give one target a text."
             )
-        return _checked(texts, target, weights, groups)
+        return _checked(texts, target, weights, groups, dates)
 
     @staticmethod
     def concat(parts: Sequence["Documents[Target]"]) -> "Documents[Target]":
@@ -75,7 +78,7 @@ class Documents(Generic[Target]):
             first.target.concat([part.target for part in parts]),
             np.concatenate([part.weights for part in parts]),
             groups=_joined_or_filled(parts, [part.groups for part in parts], np.uint64(NO_GROUP)),
-            times=_joined_or_filled(parts, [part.times for part in parts], np.float64("nan")),
+            times=_joined_or_filled(parts, [part.times for part in parts], np.full(READINGS, np.nan)),
             places=places[0].concat(places) if len(places) == len(parts) else None,
         )
 
@@ -157,11 +160,16 @@ def _hash(value: Any) -> int:
     return int.from_bytes(blake2b(ascii(value).encode(), digest_size=8).digest()) | 1
 
 
-def _checked(texts: strings.Texts, target: Target, weights: Any, groups: Any) -> Documents[Target]:
+def _checked(texts: strings.Texts, target: Target, weights: Any, groups: Any, dates: Any) -> Documents[Target]:
     """Documents of weight 0 are left out."""
     count = len(texts)
     documents = Documents(
-        {TEXT: texts}, target, sample_weights(weights, count), group_hashes(groups, count), positions=np.arange(count)
+        {TEXT: texts},
+        target,
+        sample_weights(weights, count),
+        group_hashes(groups, count),
+        date_readings(dates, count),
+        positions=np.arange(count),
     )
     return documents if documents.weights.all() else documents.take(np.flatnonzero(documents.weights))
 
@@ -179,4 +187,8 @@ def _joined_or_filled(parts: Sequence[Documents], columns: list[np.ndarray | Non
     if all(column is None for column in columns):
         return None
     pairs = zip(parts, columns, strict=True)
-    return np.concatenate([np.full(len(part), missing) if column is None else column for part, column in pairs])
+    return np.concatenate([_repeated(missing, len(part)) if column is None else column for part, column in pairs])
+
+
+def _repeated(value: Any, count: int) -> np.ndarray:
+    return np.full((count, *np.shape(value)), value)

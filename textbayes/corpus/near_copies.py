@@ -31,13 +31,24 @@ def whole_families(wording: Wording, fingerprints: np.ndarray) -> np.ndarray:
 
 
 def without_forms(families: np.ndarray, fingerprints: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """Return `whole_families` with each text of a form in a family of its own, or the same array if none is."""
+    """Return `whole_families` with each text alone if it is of a form, or if details decide the corpus's labels."""
     if families is fingerprints:
         return families
     first = np.unique(fingerprints, return_index=True)[1]
     heads = np.unique(families, return_inverse=True)[1]
     forms = _forms(heads[first], labels[first])
-    return np.where(np.isin(heads, forms), fingerprints, families) if len(forms) else families
+    if len(forms):
+        families = np.where(np.isin(heads, forms), fingerprints, families)
+    return fingerprints if _details_decide(families[first], labels[first]) else families
+
+
+def _details_decide(heads: np.ndarray, labels: np.ndarray) -> bool:
+    """Whether texts that come close so often have different labels, as product titles do, that they are no copies."""
+    labelled = np.flatnonzero(labels >= 0)
+    labelled = labelled[np.argsort(heads[labelled], kind="stable")]
+    is_pair = np.diff(heads[labelled]) == 0
+    agrees = np.diff(labels[labelled])[is_pair] == 0
+    return bool(len(agrees) >= _FORM_TEXTS and agrees.mean() < _AGREEMENT)
 
 
 def _forms(heads: np.ndarray, labels: np.ndarray) -> np.ndarray:

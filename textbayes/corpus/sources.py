@@ -7,6 +7,7 @@ from itertools import chain
 
 import numpy as np
 
+from textbayes.corpus.dates import date_readings
 from textbayes.corpus.documents import Documents, Target, gathered, group_hashes
 from textbayes.corpus.features import TEXT
 from textbayes.corpus.targets import Classes, Numbers
@@ -97,4 +98,5 @@ def numbered_documents(batch: Batch) -> Documents[Numbers]:
 
 def _documents(batch: Batch, target: Target) -> Documents[Target]:
     groups = group_hashes(batch.groups, len(batch))
-    return Documents({TEXT: batch.texts}, target, np.ones(len(batch)), groups, places=batch.places)
+    times = date_readings(batch.dates, len(batch), batch.places.__getitem__)
+    return Documents({TEXT: batch.texts}, target, np.ones(len(batch)), groups, times, places=batch.places)

@@ -151,7 +151,8 @@ def _to_batch(chunk: Chunk, fields: pa.Table, roles: Roles, need: Need) -> Batch
     if roles.verdict:
         verdicts = filled(as_text(column(roles.verdict)), "accept")
         labels = pc.if_else(pc.equal(verdicts, string("accept")), labels, string(None))
-    return Batch(texts, labels, targets, groups, chunk.table, chunk.places, roles)
+    dates = answers(roles.date) if roles.date else None
+    return Batch(texts, labels, targets, groups, chunk.table, chunk.places, roles, dates)
 
 
 def _a_row_a_text(chunk: Chunk, fields: pa.Table, name: str) -> tuple[Chunk, pa.Table]:

@@ -29,6 +29,7 @@ class Roles:
     label: str | None = None
     target: str | None = None
     group: str | None = None
+    date: str | None = None
     filled_in: str | None = None
     """Gives the label of a row that has none under `label`."""
     verdict: str | None = None
@@ -69,6 +70,7 @@ class ReadOptions:
     label: Column | None = None
     target: Column | None = None
     group: Column | None = None
+    date: Column | None = None
     encoding: str = "utf-8"
     header: bool = True
     """False says that the first row is data. Otherwise it is the header, unless it is plainly a document."""
@@ -90,7 +92,7 @@ class ReadOptions:
     @property
     def named(self) -> list[Column]:
         """Every column that the user chose."""
-        return [c for c in (*self.text_columns, self.label, self.target, self.group) if c is not None]
+        return [c for c in (*self.text_columns, self.label, self.target, self.group, self.date) if c is not None]
 
 
 class Place(NamedTuple):
@@ -171,6 +173,8 @@ class Batch:
     places: Places
     roles: Roles = Roles()
     """Of several files, those of the first that has a label column."""
+    dates: pa.Array | None = None
+    """As `groups`, for a column of dates."""
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -189,6 +193,7 @@ class Batch:
             concat_tables([batch.table for batch in batches]),
             Places.concat([batch.places for batch in batches]),
             next((batch.roles for batch in batches if batch.roles.label), first.roles),
+            None if first.dates is None else pa.concat_arrays([batch.dates for batch in batches]),
         )
 
 

@@ -1,4 +1,4 @@
-"""Finding the columns that hold the text, the label, the number and the group."""
+"""Finding the columns that hold the text, the label, the number, the group and the date."""
 
 import re
 import shlex
@@ -125,14 +125,14 @@ def find_roles(table: pa.Table, file: str, options: ReadOptions, need: Need, bes
 
     text = [require_column(names, column, file, "--text") for column in options.text_columns]
     answers = {"label": named(options.label, "label"), "target": named(options.target, "target")}
-    group = named(options.group, "group")
+    group, date = named(options.group, "group"), named(options.date, "date")
     role = "target" if need == "target" else "label"
     if answers[role] in text:
         raise TextBayesError(f"{file}: {answers[role]!r} can't be both --text and --{role}. Name two columns.")
     told = [*text, answers[role], *((*options.usual.text, options.usual.label) if beside else ())]
 
     def free() -> list[str]:
-        return [name for name in names if {name, first_name(name)}.isdisjoint([*text, *answers.values(), group])]
+        return [name for name in names if {name, first_name(name)}.isdisjoint([*text, *answers.values(), group, date])]
 
     text = text or _all_named(free(), options.usual.text) or _all_named(free(), ["text"])
     answers[role] = answers[role] or _answer_by_name(table, free(), role, options.usual)
@@ -152,7 +152,7 @@ def find_roles(table: pa.Table, file: str, options: ReadOptions, need: Need, bes
         note(f"{file}: using {' '.join(f'--{option} {_typed(name)}' for option, name in untold)}.")
     if not any(str(column).isdecimal() for column in options.text_columns):
         text = list(dict.fromkeys(each for name in text for each in with_repeats(names, name)))
-    roles = Roles(tuple(text), answers["label"], answers["target"], group, texts_listed=_lists_texts(table, text))
+    roles = Roles(tuple(text), answers["label"], answers["target"], group, date, texts_listed=_lists_texts(table, text))
     if not wanted or role != "label":
         return roles
     if options.label is None:

@@ -154,7 +154,15 @@ class TextClassifier(ClassifierMixin, TextEstimator):
         self.em_rounds = em_rounds
         self.encoder = encoder
 
-    def fit(self, X: Iterable[Any], y: Iterable[Any] | None = None, sample_weight: ArrayLike | None = None) -> Self:
+    def fit(
+        self,
+        X: Iterable[Any],
+        y: Iterable[Any] | None = None,
+        sample_weight: ArrayLike | None = None,
+        *,
+        groups: Iterable[Any] | None = None,
+        dates: Iterable[Any] | None = None,
+    ) -> Self:
         """Learn from texts and their labels.
 
         Parameters
@@ -166,13 +174,18 @@ class TextClassifier(ClassifierMixin, TextEstimator):
             Their labels. None, NaN, pandas' NA or a blank marks an unlabelled document.
         sample_weight : array-like of shape (n_samples,), default=None
             How much each document counts, 0 or more. By default each counts once.
+        groups : list, array or column, default=None
+            A value for each document, such as its author. Documents that share one are held out together, so that the
+            estimate is for new groups.
+        dates : list, array or column, default=None
+            A date for each document. The estimate then comes from predicting later documents from earlier ones.
 
         Returns
         -------
         self
             The fitted estimator.
         """
-        trained = train(X, y, Options(**self.get_params(deep=False)), sample_weight)
+        trained = train(X, y, Options(**self.get_params(deep=False)), sample_weight, groups, dates)
         self.model_, self._document_weights = trained.model, trained.document_weights
         return self
 

@@ -90,7 +90,15 @@ class TextRegressor(RegressorMixin, TextEstimator):
         self.max_features = max_features
         self.encoder = encoder
 
-    def fit(self, X: Iterable[str], y: Iterable[float | None], sample_weight: ArrayLike | None = None) -> Self:
+    def fit(
+        self,
+        X: Iterable[str],
+        y: Iterable[float | None],
+        sample_weight: ArrayLike | None = None,
+        *,
+        groups: Iterable[Any] | None = None,
+        dates: Iterable[Any] | None = None,
+    ) -> Self:
         """Learn from texts and their numbers.
 
         Parameters
@@ -101,13 +109,19 @@ class TextRegressor(RegressorMixin, TextEstimator):
             Their numbers. A document with None, NaN or pandas' NA is left out.
         sample_weight : array-like of shape (n_samples,), default=None
             How much each document counts, 0 or more. By default each counts once.
+        groups : list, array or column, default=None
+            A value for each document, such as its author. Documents that share one are held out together, so that the
+            estimate is for new groups.
+        dates : list, array or column, default=None
+            A date for each document. The estimate then comes from predicting later documents from earlier ones.
 
         Returns
         -------
         self
             The fitted estimator.
         """
-        self.model_ = train_regressor(Documents.of_numbers(X, y, sample_weight), Options(**self.get_params(deep=False)))
+        documents = Documents.of_numbers(X, y, sample_weight, groups, dates)
+        self.model_ = train_regressor(documents, Options(**self.get_params(deep=False)))
         return self
 
     @property

@@ -113,7 +113,7 @@ class Holdout:
             return self.families
         rows = np.r_[self.distinct, np.arange(len(self.labels))]
         _, first, family = np.unique(self.families[rows], return_index=True, return_inverse=True)
-        return self._groups_or_families[rows[first]][family[len(self.distinct) :]]
+        return self.groups_or_families[rows[first]][family[len(self.distinct) :]]
 
     @cached_property
     def has_kin(self) -> np.ndarray:
@@ -144,7 +144,7 @@ class Holdout:
     @property
     def most_folds(self) -> int:
         """The number of labelled groups and families that can go to different `splits`."""
-        return len(np.unique(self._groups_or_families[self.labels >= 0]))
+        return len(np.unique(self.groups_or_families[self.labels >= 0]))
 
     def folds(self, count: int) -> np.ndarray:
         """A fold below `count` for each row, with the classes spread evenly and each of the `units` in one fold.
@@ -153,12 +153,16 @@ class Holdout:
         """
         return self._folds(self.units, count)
 
+    def group_folds(self, count: int) -> np.ndarray:
+        """As `folds`, but every group is whole, even if that parts a family."""
+        return self._folds(self.groups_or_families, count)
+
     def splits(self, count: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """For each of `count` folds, the rows to learn from and the labelled rows to test on.
 
         A group is tested whole. A row of another group is not learned from either, if it is in a tested row's family.
         """
-        folds = self._folds(self._groups_or_families, count)
+        folds = self.group_folds(count)
         for fold in range(count):
             inside = folds == fold
             related = inside if self.groups is None else np.isin(self.families, self.families[inside])
@@ -178,7 +182,8 @@ class Holdout:
         return np.where(units[places] == keys, folds[places], -1)
 
     @cached_property
-    def _groups_or_families(self) -> np.ndarray:
+    def groups_or_families(self) -> np.ndarray:
+        """Each row's group, or its family if it has none."""
         if self.groups is None:
             return self.families
         return np.where(self.groups == NO_GROUP, self.families, self.groups)

@@ -77,6 +77,8 @@ def _classifier_lines(summary: Summary, class_sizes: list[int]) -> list[str]:
         lines.append(_CLUSTERS_LINE)
     else:
         lines.append(_accuracy_line(summary["estimate"], summary["baseline"]))
+    if "tested_on" in summary["chosen"]:
+        lines.append("That comes from predicting later documents from earlier ones.")
     return lines
 
 

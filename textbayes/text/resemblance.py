@@ -3,7 +3,7 @@
 The Jaccard index can't tell them in short texts. A question shares less with its own copy under a greeting than
 "what is the capital of Peru" does with "what is the capital of Chad". So what differs is weighed as well:
 
-- Words with a digit in them are passed over.
+- Numbers are passed over.
 - A word in a phrase that many texts have, such as a disclaimer or the start of a question, weighs little.
 - A clause that is added, such as a name or `Re:`, counts far less than a word that is changed within a clause.
 """
@@ -171,7 +171,7 @@ def _vote(
     slots: np.ndarray, holders: np.ndarray, latest: np.ndarray, earlier: np.ndarray, owners: np.ndarray,
     votes: np.ndarray, voted: np.ndarray,
 ) -> int:  # fmt: skip
-    """Give a vote to the heads that have a text's rarest phrases. List those heads in `voted`, and count them."""
+    """Vote for the heads that have a text's rarest phrases, by their rarity. List them in `voted`, and count them."""
     probes = np.full(_PROBES, -1)
     for i in range(len(slots)):
         if holders[i] > 1 and (probes[-1] < 0 or holders[i] < holders[probes[-1]]) and latest[slots[i]]:
@@ -188,7 +188,7 @@ def _vote(
                 break
             voted[count] = owners[entry]
             count += votes[owners[entry]] == 0
-            votes[owners[entry]] += 1
+            votes[owners[entry]] += 1 + 0xFFFF // holders[i]
             entry = earlier[entry]
     return count
 
@@ -205,7 +205,9 @@ def _are_near_copies(text: np.ndarray, holders: np.ndarray, head: np.ndarray, he
         return True
 
     # Where both texts go on past what they share, one has changed the other's words.
-    changed += 2 * (min(one.before, other.before) + min(one.after, other.after))
+    # A sign-off that no mark sets apart is common, if less so than its first word, and squaring all but drops it.
+    swapped = min(one.before, other.before), min(one.after, other.after)
+    changed += 2 * (min(swapped[0], swapped[0] ** 2) + min(swapped[1], swapped[1] ** 2))
     added = one.added + _EXTENSION * (one.before + one.after)
     other_added = other.added + _EXTENSION * (other.before + other.after)
     room = _MOST_ADDED * min(one.telling, other.telling, _SHORT)

@@ -1,4 +1,4 @@
-"""Texts reduced to what their near-copies share: the words that hold no digit, and where clauses start."""
+"""Texts reduced to what their near-copies share: the words that are no number, and where clauses start."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -12,6 +12,8 @@ from textbayes.text.scanner import PUNCTUATION, Cut
 from textbayes.text.tokens import Tokenizer
 
 _ODD = np.uint64(0xD6E8FEB86659FD93)
+_SERIAL_DIGITS = 5
+"""A word with letters and fewer digits than this is a name, such as `rx580`, and not a reference number."""
 _HYPHEN, _LINE_END = b"-\n"
 _ENDS_CLAUSE = np.isin(np.arange(256), list(b" '\"`/&#%"), invert=True)
 
@@ -64,11 +66,11 @@ def _hash_words(
                 continue
             opens = opens or _ends_clause(folded, last_end, np.int64(starts[i]))
             last_end = np.int64(ends[i])
-            word, has_digit = np.uint64(0), False
+            word, digits = np.uint64(0), 0
             for place in range(np.uint64(starts[i]), np.uint64(ends[i])):
                 word = word * np.uint64(257) + folded[place]
-                has_digit |= 48 <= folded[place] <= 57
-            if not has_digit:
+                digits += 48 <= folded[place] <= 57
+            if digits < min(_SERIAL_DIGITS, ends[i] - starts[i]):
                 word *= _ODD
                 digest = (digest ^ digest >> np.uint64(32) ^ word) * _ODD
                 words[count] = word >> np.uint64(33) << np.uint64(1) | np.uint64(opens)

@@ -77,18 +77,23 @@ class Checks:
         """Give a note for each serious finding. `logits` are those of the holdout's rows."""
         findings = self.findings(HeldOutAnswers.of(self.corpus, logits))
         serious = [finding.message for finding in findings if finding.serious]
+        if serious and self.corpus.words.is_sample:
+            serious.insert(0, f"The data is large. These were found in a sample of {self._documents:,} documents.")
         if serious:
             note("\n".join([*serious, "`textbayes audit` gives the details."]))
 
     def duplicates(self) -> Finding | None:
-        if not (groups := list(self._copies.values())):
+        groups = list(self._copies.values())
+        merged = self._labelled[self._row_copies[self._labelled] > 1]
+        extra = sum(map(len, groups)) - len(groups) + self._documents - len(self._labelled)
+        if not extra:
             return None
-        extra = sum(map(len, groups)) - len(groups)
         message = (
-            f"Duplicates: {extra:,} of {len(self._labelled):,} documents repeat the words of another, as in "
-            f"{self.where(groups[0])}. Copies are held out together, so they don't flatter an estimate."
+            f"Duplicates: {extra:,} of {self._documents:,} documents repeat the words of another, as in "
+            f"{self.where(groups[0] if groups else merged[:1])}. Copies are held out together, so they don't flatter "
+            "an estimate."
         )
-        return Finding("duplicates", extra >= _MANY * len(self._labelled), message, groups)
+        return Finding("duplicates", extra >= _MANY * self._documents, message, groups)
 
     def near_copies(self) -> Finding | None:
         prints = self.corpus.holdout.fingerprints
@@ -97,7 +102,7 @@ class Checks:
             return None
         extra = len(np.unique(prints[np.concatenate(families)])) - len(families)
         message = (
-            f"Near-copies: {extra:,} of {len(self._labelled):,} documents repeat another but for a detail, such as a "
+            f"Near-copies: {extra:,} of {self._documents:,} documents repeat another but for a detail, such as a "
             f"number or a greeting, as in {self.where(families[0])}. They are held out together, as copies are."
         )
         return Finding("near_copies", extra >= _MANY_NEAR * len(self._labelled), message, families)
@@ -120,8 +125,9 @@ class Checks:
     def wordless(self) -> Finding | None:
         if not (rows := self._labelled[~self._has_words[self._labelled]].tolist()):
             return None
-        message = f"Documents without a word: {len(rows):,}, in {self.where(rows)}."
-        return Finding("wordless", len(rows) >= _MANY * len(self._labelled), message, rows)
+        count = int(self._row_copies[rows].sum())
+        message = f"Documents without a word: {count:,}, in {self.where(rows)}."
+        return Finding("wordless", count >= _MANY * self._documents, message, rows)
 
     def tiny_classes(self) -> Finding | None:
         sizes = self._sizes
@@ -267,6 +273,17 @@ class Checks:
     @cached_property
     def _labelled(self) -> np.ndarray:
         return np.flatnonzero(self.corpus.holdout.labels >= 0)
+
+    @cached_property
+    def _row_copies(self) -> np.ndarray:
+        """How many documents each row stands for. In a sample, copies share a row, and each adds 1 to its weight."""
+        words = self.corpus.words
+        return words.weights.round().astype(int) if words.is_sample else np.ones(len(words.weights), int)
+
+    @cached_property
+    def _documents(self) -> int:
+        """The number of labelled documents that are checked."""
+        return int(self._row_copies[self._labelled].sum())
 
     @cached_property
     def _has_words(self) -> np.ndarray:

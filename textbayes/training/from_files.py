@@ -37,7 +37,9 @@ def train_on_files(
     plan = plan_for(options)
     sources = [Source(data, replace(reading, labels="sought"), "text" if plan.declared else "label")]
     if unlabelled:
-        sources.append(Source(unlabelled, replace(reading, label=None, labels="ignored"), "text"))
+        sources.append(
+            Source(unlabelled, replace(reading, label=None, group=None, date=None, labels="ignored"), "text")
+        )
     reader = Reader(sources)
 
     def naming(counts: dict[Any, int]) -> tuple[np.ndarray, dict[Any, int]]:

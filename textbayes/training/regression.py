@@ -9,11 +9,13 @@ from scipy import sparse
 
 from textbayes.compiled import in_threads
 from textbayes.corpus.corpus import Corpus, Features, whole_corpus
+from textbayes.corpus.dates import settled_times
 from textbayes.corpus.documents import Documents
 from textbayes.corpus.features import LENGTH_NAMES, LENGTHS, MEANING, LengthFeaturizer, WordRules
 from textbayes.corpus.targets import Numbers
 from textbayes.errors import TextBayesError
 from textbayes.learners.examples import texts_with
+from textbayes.learners.forward import Split, latest_splits
 from textbayes.learners.regression.covariance import diagonal_variances
 from textbayes.learners.regression.marginal_likelihood import Variances
 from textbayes.learners.regression.observations import Observations
@@ -66,10 +68,12 @@ def train_regressor(documents: Documents[Numbers], options: Options) -> Regresso
     _, meaning = encoder_block(options)
     corpus = whole_corpus(_usable(documents), Features(rules, ((LENGTHS, lambda _: lengths),), meaning))
 
+    splits = _splits(corpus)
+
     progress("Fitting")
     line, penalty = _fit(corpus, corpus.words.counts, Variances(least_penalty=LEAST_PENALTY))
     progress("Checking on held-out texts")
-    held = _held_out(corpus, rules, penalty)
+    held = _held_out(corpus, splits, rules, penalty)
     targets = corpus.documents.target.values
     record = RegressionRecord(
         documents=len(targets),
@@ -140,14 +144,23 @@ def _fit(corpus: Corpus[Numbers], counts: Rows, known: Variances) -> tuple[Line,
     return line, posterior.penalty
 
 
-def _held_out(corpus: Corpus[Numbers], rules: WordRules, penalty: float) -> _HeldOut:
-    """Cross-validation, over as many folds as it takes to hold out enough documents.
+def _splits(corpus: Corpus[Numbers]) -> list[Split]:
+    """The latest periods if there are dates, and otherwise as many folds as it takes to hold out enough documents."""
+    holdout, readings = corpus.holdout, corpus.documents.times
+    if readings is not None:
+        return latest_splits(holdout, settled_times(readings))
+    folds = min(FOLDS, holdout.most_folds, -(-ENOUGH_HELD_OUT * FOLDS // len(holdout.independent)))
+    return [split for split in islice(holdout.splits(FOLDS), folds) if len(split[0])]
+
+
+def _held_out(corpus: Corpus[Numbers], splits: list[Split], rules: WordRules, penalty: float) -> _HeldOut:
+    """The errors on each split's tested rows.
 
     Leaving rows out of the finished matrix would be cheaper, but would keep the features that they brought in.
     """
     fewest = rules.fewest_families(corpus.vocabulary, corpus.words.counts, corpus.documents.texts)
 
-    def of_fold(split: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
+    def of_fold(split: Split) -> np.ndarray:
         train, test = map(corpus.take, split)
         spare = texts_with(train.words.counts, train.holdout.families) - fewest
         kept = np.flatnonzero(rules.kept(*_frequencies(train, train.words.counts), spare))
@@ -157,7 +170,4 @@ def _held_out(corpus: Corpus[Numbers], rules: WordRules, penalty: float) -> _Hel
         errors = test.documents.target.values - line.means(counts, dense)
         return np.array([errors, line.widths(counts, dense), line.trust(counts, dense), test.documents.weights])
 
-    units = corpus.holdout.most_folds
-    folds = min(FOLDS, units, -(-ENOUGH_HELD_OUT * FOLDS // len(corpus.holdout.independent)))
-    splits = [split for split in islice(corpus.holdout.splits(FOLDS), folds) if len(split[0])]
     return _HeldOut(*np.hstack([np.empty((4, 0)), *in_threads(of_fold, splits)]))

@@ -9,6 +9,7 @@ import numpy as np
 
 from textbayes.corpus.building import Naming, build_corpus
 from textbayes.corpus.corpus import Corpus, whole_corpus
+from textbayes.corpus.dates import settled_times
 from textbayes.corpus.documents import Documents
 from textbayes.corpus.executors import Batches
 from textbayes.corpus.features import MEANING, WORDS, WordFeaturizer
@@ -17,6 +18,7 @@ from textbayes.errors import TextBayesError
 from textbayes.labels import check_minus_one, encode_distinct, merge_labels, respelled
 from textbayes.learners.calibration import is_possible
 from textbayes.learners.doubt import USUAL_DOUBT, doubted, exposure
+from textbayes.learners.forward import latest_splits
 from textbayes.learners.views import LinearView, VectorView, View, WeightedView
 from textbayes.messages import listed, note
 from textbayes.models.classifier import Classifier, TrainingRecord
@@ -27,14 +29,15 @@ from textbayes.text import strings
 from textbayes.training.checks import Checks
 from textbayes.training.combine import Combination, consult
 from textbayes.training.forecasting import evidence_of
+from textbayes.training.later_evidence import with_later_evidence
 from textbayes.training.methods import plan_for
 from textbayes.training.plan import EM, BlockView, Plan
 
 if TYPE_CHECKING:
     from textbayes.models.nearness import Nearness
-
-if TYPE_CHECKING:
     from textbayes.training.em_runs import Search
+
+_MANY_IN_ONE_GROUP = 0.1
 
 
 class Trained(NamedTuple):
@@ -49,21 +52,23 @@ class Trained(NamedTuple):
     """Boosting's final weight for each of the documents that were given to `train`."""
 
 
-def train(texts: Any, labels: Any, options: Options, weights: Any = None) -> Trained:
+def train(
+    texts: Any, labels: Any, options: Options, weights: Any = None, groups: Any = None, dates: Any = None
+) -> Trained:
     """Fit a classifier to a user's columns, in memory or on Dask. `labels` may be None given classes or seeds."""
     plan = plan_for(options)
     if is_dask(texts):
         from textbayes.corpus.distributed import column_partitions
 
-        return train_on(column_partitions(texts, labels, weights), plan, partial(_as_given, plan))
+        return train_on(column_partitions(texts, labels, weights, groups, dates), plan, partial(_as_given, plan))
     texts = strings.as_texts(texts)
     if not len(texts):
         raise TextBayesError("There are no documents to learn from.")
-    documents = Documents.of(texts, labels, weights)
+    documents = Documents.of(texts, labels, weights, groups=groups, dates=dates)
     documents = _named_as_given(documents, plan)
     check_classes(documents.classes)
     if plan.method.weighs_documents:
-        return _with_document_weights(learn(whole_corpus(documents, plan.features), plan), len(texts))
+        return _with_document_weights(_tested(whole_corpus(documents, plan.features), plan), len(texts))
     return train_on(documents, plan)
 
 
@@ -75,7 +80,7 @@ def train_on(data: Documents[Classes] | Batches, plan: Plan, naming: Naming | No
     if naming is None:
         assert isinstance(data, Documents)
         naming = partial(_unchanged, data.classes)
-    trained = learn(build_corpus(data, plan.features, naming), plan)
+    trained = _tested(build_corpus(data, plan.features, naming), plan)
     if trained.corpus.documents.places is not None:
         Checks(trained.corpus).warn(trained.combination.logits)
     return trained
@@ -88,6 +93,31 @@ def learn(corpus: Corpus[Classes], plan: Plan, earlier: Trained | None = None) -
         plan = replace(plan, seeds=seeds, options=replace(plan.options, seeds=seeds))
     combination, search = _combination(corpus, plan, earlier.search if earlier else None)
     return Trained(_model(corpus, combination, plan), corpus, combination, search)
+
+
+def _tested(corpus: Corpus[Classes], plan: Plan) -> Trained:
+    """`learn`, with the evidence from later documents if the documents have dates."""
+    holdout, readings = corpus.holdout, corpus.documents.times
+    if holdout.groups is not None and plan.holds_out and holdout.singleton_rate > _MANY_IN_ONE_GROUP:
+        note(
+            f"{holdout.singleton_rate:.0%} of the labelled documents are of a class that only one group has, so they "
+            "can't be held out. Check the column of groups, or add other groups."
+        )
+    if readings is None or not plan.holds_out:
+        return learn(corpus, plan)
+    splits = latest_splits(holdout, settled_times(readings))
+
+    def fit(documents: Documents[Classes]) -> Classifier:
+        sizes = np.bincount(documents.labels + 1, minlength=len(corpus.classes) + 1)[1:]
+        if sizes.all() or plan.declared:
+            return learn(whole_corpus(documents, plan.features), plan).model
+        # The user's prior names classes that these documents lack.
+        target = Classes(corpus.classes[sizes > 0], np.r_[np.cumsum(sizes > 0) - 1, -1][documents.labels])
+        without_prior = replace(plan, options=replace(plan.options, class_prior=None))
+        return learn(whole_corpus(documents.with_target(target), plan.features), without_prior).model
+
+    trained = learn(corpus, plan)
+    return trained._replace(model=with_later_evidence(trained.model, corpus, splits, fit))
 
 
 def is_dask(column: Any) -> bool:
