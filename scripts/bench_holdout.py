@@ -103,7 +103,7 @@ def intervals() -> None:
         (texts, targets), rng = shuffled("commonlit", seed), random.Random(seed)
         texts = [text[:characters] for text in texts]
         model = tb.TextRegressor().fit(*in_five_forms(texts[:300], targets[:300], rng))
-        low, high = np.transpose(model.predict_interval(in_one_form(texts[-1000:], rng)))
+        low, high = model.predict_interval(in_one_form(texts[-1000:], rng))
         return float(np.mean((low <= targets[-1000:]) & (targets[-1000:] <= high)))
 
     lengths = {"whole": None, "first 80 characters": 80}
