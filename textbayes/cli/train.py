@@ -44,6 +44,7 @@ def model_options(command: Any) -> Any:
         click.option("--em-components", type=int, metavar="N", help="Nigam's EM: mixture components a class."),
         click.option("--em-rounds", type=int, metavar="N", help="Nigam's EM: the most rounds."),
         encoder_option,
+        click.option("--distil", is_flag=True, default=None, help="Let the encoder teach, and save words alone."),
     ]
     for option in reversed(options):
         command = option(command)

@@ -85,6 +85,9 @@ class TextClassifier(ClassifierMixin, TextEstimator):
     encoder : str, path-like or object, default=None
         A pretrained sentence encoder to learn from beside the words: "english", a model on the Hugging Face Hub, a
         folder, or an object with ``encode(texts)``. All but the object need the extra `encoder`.
+    distil : bool, default=False
+        Whether the encoder only teaches, on the unlabelled documents. The model is then one of words alone, which
+        needs no encoder to predict.
 
     Attributes
     ----------
@@ -132,6 +135,7 @@ class TextClassifier(ClassifierMixin, TextEstimator):
         em_components: int = Options.em_components,
         em_rounds: int | None = Options.em_rounds,
         encoder: Any = Options.encoder,
+        distil: bool = Options.distil,
     ) -> None:
         self.method = method
         self.alpha = alpha
@@ -153,6 +157,7 @@ class TextClassifier(ClassifierMixin, TextEstimator):
         self.em_components = em_components
         self.em_rounds = em_rounds
         self.encoder = encoder
+        self.distil = distil
 
     def fit(
         self,

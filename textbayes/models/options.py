@@ -32,6 +32,7 @@ class Options:
     em_components: int = 1
     em_rounds: int | None = None
     encoder: Any = None
+    distil: bool = False
 
     @property
     def prunes(self) -> bool:

@@ -57,7 +57,7 @@ def consult(experts: Sequence[Expert], corpus: Corpus[Classes], plan: Plan) -> C
     if combination.scores is None:
         return combination
     if all(fit.pool is None for fit in fits):
-        return replace(combination, pool_scores=_scores_of_pool(combination.views, corpus))
+        return replace(combination, pool_scores=view_scores(combination.views, corpus, corpus.holdout.pool))
     return replace(combination, pool_scores=_mixed_pool(fits, combination.weights, corpus))
 
 
@@ -120,18 +120,21 @@ def self_check_fits(fits: Sequence[Fit], corpus: Corpus[Classes], plan: Plan, si
     )
 
 
-def _mixed_pool(fits: Sequence[Fit], weights: np.ndarray, corpus: Corpus[Classes]) -> np.ndarray:
-    return np.tensordot(
-        weights, [_scores_of_pool(fit.views, corpus) if fit.pool is None else fit.pool for fit in fits], 1
-    )
-
-
-def _scores_of_pool(views: Sequence[BlockView], corpus: Corpus[Classes]) -> np.ndarray:
-    scores = np.zeros((len(corpus.holdout.pool), corpus.holdout.n_classes))
-    for view, columns, block, weight in views if len(scores) else ():
-        values = corpus.blocks[block].counts.take(corpus.holdout.pool)
-        scores += weight * view.scores(values if columns is None else values.select(columns))
+def view_scores(views: Sequence[BlockView], corpus: Corpus[Classes], rows: np.ndarray) -> np.ndarray:
+    """The summed scores that the `views` give to these rows of the corpus."""
+    scores = np.zeros((len(rows), corpus.holdout.n_classes))
+    for view, columns, block, weight in views if len(rows) else ():
+        if block in corpus.dense:
+            scores += weight * view.scores(corpus.dense[block][rows])
+        else:
+            values = corpus.blocks[block].counts.take(rows)
+            scores += weight * view.scores(values if columns is None else values.select(columns))
     return scores
+
+
+def _mixed_pool(fits: Sequence[Fit], weights: np.ndarray, corpus: Corpus[Classes]) -> np.ndarray:
+    scores = [view_scores(fit.views, corpus, corpus.holdout.pool) if fit.pool is None else fit.pool for fit in fits]
+    return np.tensordot(weights, scores, 1)
 
 
 def _weighted_views(fits: Sequence[Fit], weights: np.ndarray, negligible: float) -> tuple[BlockView, ...]:

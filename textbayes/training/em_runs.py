@@ -85,6 +85,12 @@ class EMProblem:
         return np.r_[holdout.learned, unlabelled[: MOST_RESPONSIBILITIES // holdout.n_classes]]
 
     @cached_property
+    def pooled(self) -> np.ndarray:
+        """Where the holdout's pool stands among the `rows`."""
+        order = np.argsort(self.rows)
+        return order.take(np.searchsorted(self.rows[order], self.corpus.holdout.pool), mode="clip")
+
+    @cached_property
     def features(self) -> EMFeatures:
         guided = self.corpus.holdout.learned
         if self.seeds is not None:
@@ -104,8 +110,6 @@ class EMProblem:
         words, features = self.corpus.words, self.features
         guide, anchor = self._guide(features.wording)
         pools = [features.subject, features.wording]
-        order = np.argsort(self.rows)
-        pooled = order.take(np.searchsorted(self.rows[order], self.corpus.holdout.pool), mode="clip")
         searched = search.responsibilities.mean(axis=1)
         starts = list(np.pad(searched, ((0, 0), (0, len(self.rows) - searched.shape[1]), (0, 0))))
 
@@ -116,7 +120,8 @@ class EMProblem:
             weights = found.scale * found.topics.weights(words.n_classes)
             if number == 0:
                 weights = features.from_subject(weights)
-            return LinearModel(weights + schedule.anchor_weight * anchor, found.bias, found.logits[pooled] - found.bias)
+            pool = found.logits[self.pooled] - found.bias
+            return LinearModel(weights + schedule.anchor_weight * anchor, found.bias, pool)
 
         models = in_threads(run, range(2))
         for _ in range(self.settings.passes if words.is_sample else 0):

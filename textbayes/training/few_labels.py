@@ -53,7 +53,12 @@ def learn_with_em(corpus: Corpus[Classes], plan: Plan, earlier: Search | None) -
     report = {"kind": "guarded"} | combined.chosen
     if alone is not None:
         report |= _gain(corpus, combined, alone)
-    return replace(combined, chosen={"em": report}), search
+    combined = replace(combined, chosen={"em": report})
+    if plan.encoder is None:
+        return combined, search
+    from textbayes.training.meaning.teaching import learn_with_meaning
+
+    return learn_with_meaning(combined, fits, problem, search, plan), search
 
 
 def _gain(corpus: Corpus[Classes], combined: Combination, alone: Combination) -> dict[str, Any]:

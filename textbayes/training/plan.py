@@ -121,7 +121,7 @@ class Plan:
     def of(options: Options, method: Method) -> "Plan":
         counts_are_fixed = method.bayes is not None and (method.only_presence or not is_auto(options.weighting))
         is_tuned = is_auto(options.alpha) or is_auto(options.ngrams)
-        textbook = counts_are_fixed and not is_tuned and not options.calibrate
+        textbook = counts_are_fixed and not is_tuned and not options.calibrate and options.encoder is None
         em = _kind_of_em(options, method, textbook)
         encoder, dense = encoder_block(options)
         seeds, descriptions = seed_lists(options.seeds), declared_classes(options.classes)
@@ -185,12 +185,16 @@ def _word_rules(options: Options, method: Method, textbook: bool) -> WordRules:
 
 def _kind_of_em(options: Options, method: Method, textbook: bool) -> EM:
     kind = choose({name: EM(name) for name in ("auto", "guarded", "basic", "lambda", "off")}, options.em, "kind of EM")
-    if kind is EM.GUARDED_IF_ENOUGH and options.seeds:
+    if kind is EM.GUARDED_IF_ENOUGH and (options.seeds or options.distil):
         kind = EM.GUARDED
     elif kind is EM.GUARDED_IF_ENOUGH and textbook:
         kind = EM.BASIC if method.allows_published_em and options.weighting == "counts" else EM.OFF
     if options.seeds and kind is not EM.GUARDED:
         raise TextBayesError(f"Seed words need the default EM, not {options.em!r}.")
+    if options.distil and options.encoder is None:
+        raise TextBayesError('Distilling needs an encoder to teach. Add one, such as "english".')
+    if options.distil and kind is not EM.GUARDED:
+        raise TextBayesError(f"Distilling needs the default EM, not {options.em!r}.")
     if kind not in (EM.BASIC, EM.LAMBDA) and options.changed().keys() & {"em_weight", "em_components", "em_rounds"}:
         raise TextBayesError('The weight, components and rounds of EM can be set for em="basic" and em="lambda" only.')
     return kind

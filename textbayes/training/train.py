@@ -91,7 +91,13 @@ def learn(corpus: Corpus[Classes], plan: Plan, earlier: Trained | None = None) -
     if plan.seeds:
         seeds = respelled(plan.seeds, corpus.classes.tolist())
         plan = replace(plan, seeds=seeds, options=replace(plan.options, seeds=seeds))
+    if plan.options.distil and not len(corpus.holdout.unlabelled):
+        raise TextBayesError("Distilling needs unlabelled documents to teach on. Add some, or keep the encoder.")
     combination, search = _combination(corpus, plan, earlier.search if earlier else None)
+    if plan.encoder is not None and search is None:  # Guarded EM brings in the encoder by itself.
+        from textbayes.training.meaning.encoder_experts import blend_with_meaning
+
+        combination = blend_with_meaning(combination, corpus, plan)
     return Trained(_model(corpus, combination, plan), corpus, combination, search)
 
 

@@ -1,0 +1,1 @@
+"""Learners for dense vectors, such as those of a pretrained encoder."""

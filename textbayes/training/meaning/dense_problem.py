@@ -1,0 +1,213 @@
+"""An encoder's block as a problem for the dense learners: which of its readings count, and what the class names say."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple, cast
+
+import numpy as np
+from scipy.special import expit, logsumexp
+
+from textbayes.corpus.corpus import Corpus
+from textbayes.corpus.features import MEANING
+from textbayes.corpus.meaning import MeaningFeaturizer
+from textbayes.corpus.targets import Classes
+from textbayes.learners.dense.linear_heads import LinearHead, ridge_head
+from textbayes.learners.dense.principal_axes import principal_axes
+from textbayes.learners.dense.transduction import score_spread, standardised
+from textbayes.learners.em.mixture import centred
+from textbayes.learners.em.self_check import importance, weigh
+from textbayes.learners.views import VectorView
+from textbayes.training.combine import view_scores
+from textbayes.training.meaning.attended_words import AttendedWords
+from textbayes.training.plan import BlockView, Plan
+
+_RIDGE = 3.0
+_READING_SHARES = {"mean": 0.3, "inner": 0.2, "opening": 0.08}
+_NAME_SHARE, _ATTENTION_SHARE = 0.2, 0.1
+USUAL_WORD_SHARE = 0.3
+"""With the shares of the readings and of the names, the weights that are expected before any evidence."""
+_CONCENTRATION = 6.0
+_LEAST_SHARE = 0.01
+_KEPT_SHARE = 0.15
+"""The part of its expected share that a reading keeps in the space, whatever the evidence."""
+_NAME_LEADS = np.array([0.25, 0.5, 1.0, 2.0])
+"""By how many standard deviations a meaningful name may favour the documents of its class."""
+_MOST_AXES = 384
+_SAMPLE = 3000
+"""The rows that suffice to find the axes, or the spread of some scores."""
+_MOST_OF_CLASS = 0.8
+_MOST_WEIGHT = 1e3
+
+
+class Shares(NamedTuple):
+    """How far each kind of evidence is believed. The shares add up to 1."""
+
+    readings: np.ndarray
+    names: float
+    words: float
+    attention: float
+
+
+@dataclass(frozen=True, eq=False)
+class DenseProblem:
+    """Some `rows` of a corpus with an encoder's block: the holdout's `learned` ones, and then any unlabelled ones."""
+
+    corpus: Corpus[Classes]
+    plan: Plan
+    rows: np.ndarray
+    hidden_in: np.ndarray
+    """For each row, the fold that its label is hidden in, or a negative number."""
+    word_scores: np.ndarray
+    """The held-out scores of the words alone."""
+    word_share: float = USUAL_WORD_SHARE
+
+    @cached_property
+    def vectors(self) -> np.ndarray:
+        return self.corpus.dense[MEANING][self.rows]
+
+    @cached_property
+    def tested(self) -> np.ndarray:
+        """Where the holdout's rows stand among the `rows`."""
+        return self.corpus.holdout.places_among_learned(self.corpus.holdout.rows)
+
+    @cached_property
+    def folds(self) -> list[int]:
+        """The folds that have a row to test."""
+        return np.unique(self.hidden_in[self.tested]).tolist()
+
+    def tested_in(self, fold: int) -> np.ndarray:
+        """Where the holdout's rows of one fold stand among the `rows`."""
+        return self.tested[self.hidden_in[self.tested] == fold]
+
+    def held_out(self, scores: list[np.ndarray]) -> np.ndarray:
+        """The scores of the holdout's rows, given those of the rows that are `tested_in` each of the `folds`."""
+        joined = np.zeros((len(self.tested), self.corpus.holdout.n_classes))
+        for fold, own in zip(self.folds, scores, strict=True):
+            joined[self.hidden_in[self.tested] == fold] = own
+        return joined
+
+    def targets(self, fold: int | None = None) -> np.ndarray:
+        """Rows by classes: the weight of each label, without those that are hidden in `fold`."""
+        words, holdout = self.corpus.words, self.corpus.holdout
+        weights = np.minimum(holdout.learned_weights(words.weights) / words.unit, _MOST_WEIGHT)
+        if fold is not None:
+            weights[self.hidden_in[: len(weights)] == fold] = 0
+        targets = np.zeros((len(self.rows), holdout.n_classes), np.float32)
+        targets[np.arange(len(weights)), holdout.labels[holdout.learned]] = weights
+        return targets
+
+    @cached_property
+    def names(self) -> LinearHead:
+        """Each class's score is the likeness of a document to its name or description, or 0 if it has neither."""
+        texts = self.plan.class_texts(self.corpus.classes)
+        head = LinearHead.zeros(self.vectors.shape[1], len(texts))
+        named = np.flatnonzero([bool(text) for text in texts])
+        if not len(named):
+            return head
+        own = self._featurizer.readings["mean"]
+        vectors = self._featurizer.vectors([texts[number] for number in named])[:, own]
+        # All names are alike in being names, so half of what they share is taken off.
+        vectors = vectors - vectors.mean(axis=0) / 2
+        head.weights[own, named] = vectors.T / np.maximum(np.linalg.norm(vectors, axis=1), 1e-6)
+        return self.standard(head)
+
+    @cached_property
+    def attention(self) -> dict[int | None, BlockView]:
+        """The model of attended words that lacks each fold, and under None that of all the labels. It may be empty."""
+        words = AttendedWords.of(self.corpus)
+        return {} if words is None else {fold: words.view(self.targets(fold)) for fold in [None, *self.folds]}
+
+    @cached_property
+    def held_out_attention(self) -> np.ndarray:
+        rows = (self.rows[self.tested_in(fold)] for fold in self.folds)
+        views = (self.attention[fold] for fold in self.folds)
+        return self.held_out([view_scores([view], self.corpus, own) for view, own in zip(views, rows, strict=True)])
+
+    @cached_property
+    def shares(self) -> Shares:
+        """The posterior mean of the shares, given how each kind of evidence does on the held-out rows."""
+        holdout, count = self.corpus.holdout, len(self._expected_shares)
+        attention = _ATTENTION_SHARE if self.attention else 0
+        mix = np.r_[self._expected_shares, _NAME_SHARE * self._name_chance, self.word_share, attention]
+        if len(np.unique(holdout.truth)) > 1:
+            scores = [self._held_out_reading(columns) for columns in self._featurizer.readings.values()]
+            scores += [self.names.scores(self.vectors[self.tested]), standardised(self.word_scores)]
+            scores += [standardised(self.held_out_attention)] if self.attention else []
+            offered = np.flatnonzero(mix > _LEAST_SHARE)
+            settings = replace(self.plan.em_settings, mix_concentration=_CONCENTRATION)
+            logits = settings.supervised_sharpness * np.array(scores)[offered]
+            weights = importance(holdout.truth, np.sqrt(holdout.class_texts))
+            mix[offered] = weigh(logits, holdout.truth, weights, mix[offered], settings.usual_scale, settings).mix
+        mix /= mix.sum()
+        return Shares(mix[:count], *mix[count:].tolist())
+
+    @cached_property
+    def axes(self) -> np.ndarray:
+        """From the vectors to the `points`. In the product of two points, each reading counts by its share."""
+        shares = self.shares.readings + _KEPT_SHARE * self._expected_shares
+        shares[0] += self.shares.names  # The names are compared in the first reading.
+        scales = np.repeat(np.sqrt(shares / shares.sum()), self.vectors.shape[1] // len(shares))
+        return principal_axes(self.vectors[-_SAMPLE:], scales.astype(np.float32), _MOST_AXES)
+
+    @cached_property
+    def points(self) -> np.ndarray:
+        return self.vectors @ self.axes
+
+    def lifted(self, head: LinearHead) -> LinearHead:
+        """A head on the `points`, as a head on the vectors."""
+        return LinearHead(self.axes @ head.weights, head.offset)
+
+    def standard(self, head: LinearHead) -> LinearHead:
+        """A head on the vectors, scaled so that its scores have a spread of 1."""
+        return head.scaled(1 / score_spread(head.scores(self.vectors[-_SAMPLE:])))
+
+    def likeness(self, targets: np.ndarray) -> LinearHead:
+        """The head that scores how like a document is to each class's labels and name, each by its share."""
+        labels = self.standard(self.lifted(ridge_head(self.points, targets, _RIDGE)))
+        return labels.scaled(self.shares.readings.sum()).plus(self.names.scaled(self.shares.names))
+
+    @property
+    def report(self) -> dict[str, float]:
+        """The `shares`, as JSON values."""
+        kinds = [*self._featurizer.readings, *Shares._fields[1:]]
+        return dict(zip(kinds, np.hstack(self.shares).round(2).tolist(), strict=True))
+
+    @property
+    def _featurizer(self) -> MeaningFeaturizer:
+        return cast(MeaningFeaturizer, self.corpus.featurizers[MEANING])
+
+    @property
+    def _expected_shares(self) -> np.ndarray:
+        """The readings have as much between them however many the encoder offers."""
+        shares = np.array([_READING_SHARES.get(name, _READING_SHARES["inner"]) for name in self._featurizer.readings])
+        return shares * sum(_READING_SHARES.values()) / shares.sum()
+
+    @cached_property
+    def _name_chance(self) -> float:
+        """The posterior chance that the names mean anything. They were not learned, so every label can test them."""
+        if not self.names.weights.any():
+            return 0.0
+        holdout = self.corpus.holdout
+        labels = holdout.labels[holdout.learned]
+        leads = centred(self.names.scores(self.vectors[: len(labels)]))[np.arange(len(labels)), labels]
+        log_ratios = _NAME_LEADS * leads.sum() - len(leads) * _NAME_LEADS**2 / 2
+        return float(expit(logsumexp(log_ratios, b=1 / len(_NAME_LEADS))))
+
+    def _held_out_reading(self, columns: slice) -> np.ndarray:
+        vectors, scores = self.vectors[:, columns], []
+        for fold in self.folds:
+            head = ridge_head(vectors, self.targets(fold), _RIDGE)
+            scores.append(head.scores(vectors[self.tested_in(fold)]))
+        return standardised(self.held_out(scores))
+
+
+def without_lone_documents(targets: np.ndarray) -> np.ndarray:
+    """The targets that a saved head may learn from: none for a class that is nearly all one document.
+
+    The weights of such a class would be that document's vector, which can be turned back into its text.
+    """
+    return targets * (targets.max(axis=0) <= _MOST_OF_CLASS * targets.sum(axis=0))
+
+
+def meaning_view(head: LinearHead) -> BlockView:
+    return BlockView(VectorView(head.weights, head.offset.astype(float)), block=MEANING)
