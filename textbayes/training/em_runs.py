@@ -23,6 +23,8 @@ from textbayes.learners.em.seeded import anchored_responsibilities, hints, seede
 from textbayes.learners.em.settings import EMSettings
 from textbayes.learners.em.swaps import swap_chances
 from textbayes.learners.examples import Examples
+from textbayes.learners.name_matching import name_strength, name_table
+from textbayes.learners.weights import WeightTable
 from textbayes.messages import progress
 from textbayes.sparse import Rows
 from textbayes.training.em_features import EMFeatures, Scales
@@ -31,6 +33,7 @@ MOST_RESPONSIBILITIES = 50_000_000
 """Unlabelled documents times classes. Past it, a random part of them is used."""
 _MOST_SEARCHED = 4_000_000  # Entries of unlabelled text. The finish sees the rest as well.
 _FIRST_HOLDERS = 20
+_MOST_MATCHED = 4_000_000  # Documents times names.
 _MOST_WEIGHT = 1e4  # Beside a heavier document, the rest of its class would be lost in float32.
 
 
@@ -71,6 +74,8 @@ class EMProblem:
     corpus: Corpus[Classes]
     settings: EMSettings
     seeds: Seeds | None = None
+    names: Rows | None = None
+    """The features of each class's name and description."""
 
     @cached_property
     def rows(self) -> np.ndarray:
@@ -95,6 +100,9 @@ class EMProblem:
         guided = self.corpus.holdout.learned
         if self.seeds is not None:
             guided = np.r_[guided, np.flatnonzero(self.seeds.mentions.any(axis=1))]
+        if self.names is not None:
+            rare = np.flatnonzero((self.names.column_sums() > 0) & ~self.corpus.words.stable)
+            guided = np.r_[guided, np.flatnonzero(self.corpus.words.counts.select(rare).row_sums())]
         return EMFeatures.of(self.corpus, self.rows, guided, self.settings)
 
     def search(self, earlier: Search | None = None) -> Search:
@@ -103,7 +111,9 @@ class EMProblem:
         entries = self.features.wording.rows.indptr
         count = int(np.searchsorted(entries[1:], entries[labelled] + _MOST_SEARCHED)) + 1
         subject, wording = self.features.subject.head(count), self.features.wording.head(count)
-        return self._search_from_labels(subject, wording, earlier) if labelled else self._from_seeds(subject, wording)
+        if not labelled and self.seeds is not None and (self.names is None or self.seeds.mentions.any(axis=0).all()):
+            return self._from_seeds(subject, wording)
+        return self._search_from_labels(subject, wording, earlier)
 
     def finish(self, search: Search) -> list[LinearModel]:
         """The subject's model and the wording's, from all the labels and documents."""
@@ -215,7 +225,8 @@ class EMProblem:
         labels = words.labels[rows]
         if hidden is not None:
             labels[hidden] = -1
-        anchor, hinted = anchor_weights(wording.rows, labels, words.n_classes, self.settings.ridge), None
+        named = self._of_names(wording, labels)
+        anchor, hinted = anchor_weights(wording.rows, labels, words.n_classes, self.settings.ridge, named), None
         if self.seeds is not None:
             _, seeds = self.features.scales.pools(self.seeds.counts.select(self.features.columns))
             anchor += self.settings.seed_anchor * seeds.rows.dense().T
@@ -226,6 +237,23 @@ class EMProblem:
             holdout = words.holdout
             weights[hidden & ~np.isin(holdout.fingerprints[rows], holdout.fingerprints[holdout.independent])] = 0
         return Guide(labels, weights, wording.scores(anchor), hinted), anchor
+
+    def _of_names(self, wording: Pool, labels: np.ndarray) -> np.ndarray | None:
+        """The names' weights, as strong as these `labels` bear out. A class with no label has to trust its name."""
+        if self._name_table is None:
+            return None
+        table, labelled = self._name_table, np.flatnonzero(labels >= 0)
+        strength = name_strength(table.scores(wording.rows.take(labelled)), labels[labelled])
+        has_label = self.corpus.words.sizes > 0
+        weights = np.where(has_label, self.settings.name_anchor * strength, self.settings.lone_name_anchor)
+        return table.cells.dense() * weights
+
+    @cached_property
+    def _name_table(self) -> WeightTable | None:
+        if self.names is None:
+            return None
+        _, names = self.features.scales.pools(self.names.select(self.features.columns))
+        return name_table(names.rows, self.features.wording.head(_MOST_MATCHED // len(names)).rows)
 
     def _with_the_rest(self, models: list[LinearModel]) -> list[Pool]:
         """The pools, joined by all the other documents of a large corpus in the classes that `models` give them."""

@@ -18,6 +18,7 @@ from textbayes.text.tokens import scan
 from textbayes.training.combine import Combination, consult, self_check_fits
 from textbayes.training.em_runs import MOST_RESPONSIBILITIES, EMProblem, LinearModel, Search, Seeds
 from textbayes.training.forecasting import pool_gain
+from textbayes.training.named import name_counts
 from textbayes.training.plan import BlockView, Fit, Plan
 
 
@@ -36,7 +37,9 @@ def learn_with_em(corpus: Corpus[Classes], plan: Plan, earlier: Search | None) -
             f"EM holds documents times classes, and the limit is {2 * MOST_RESPONSIBILITIES:,}. "
             "Use fewer of either, or no EM."
         )
-    problem = EMProblem(corpus, plan.em_settings, _seeds(corpus, plan))
+    is_guided = plan.seeds or corpus.words.sizes.any()
+    settings = plan.em_settings if is_guided else plan.em_settings.for_names_alone()
+    problem = EMProblem(corpus, settings, _seeds(corpus, plan), name_counts(corpus, plan))
     search = problem.search(earlier)
     _, of_wording = search.responsibilities
     sizes = votes(of_wording.mean(axis=0))
@@ -80,11 +83,13 @@ def _has_room(corpus: Corpus[Classes], plan: Plan) -> bool:
 def _seeds(corpus: Corpus[Classes], plan: Plan) -> Seeds | None:
     if not plan.seeds:
         return None
-    classes, labelled = corpus.classes.tolist(), np.flatnonzero(corpus.words.sizes).tolist()
+    classes = corpus.classes.tolist()
+    # Given `classes`, a class without seeds goes by its name.
+    excused = range(len(classes)) if plan.descriptions else np.flatnonzero(corpus.words.sizes).tolist()
     phrases = [plan.seeds.get(label, []) for label in classes]
     # Seeds may hold stop words, which the corpus's own tokens lack.
     tokens = scan(corpus.documents.texts, html=plan.options.html)
-    found = mentions(tokens, phrases, classes, labelled, plan.options.stem)
+    found = mentions(tokens, phrases, classes, excused, plan.options.stem)
     return Seeds(found.dense().astype(np.float32), corpus.vocabulary.count(list(map(" ".join, phrases))))
 
 

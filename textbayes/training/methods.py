@@ -5,7 +5,7 @@ from textbayes.corpus.targets import Classes
 from textbayes.errors import choose
 from textbayes.models.options import Options
 from textbayes.training.plan import Fit, Method, Plan
-from textbayes.training.supervised import bayes_ensemble, boosted_bayes, margin_experts, tuned_bayes
+from textbayes.training.supervised import bayes_ensemble, boosted_bayes, margin_experts, name_expert, tuned_bayes
 
 
 def tree_augmented_bayes(corpus: Corpus[Classes], plan: Plan) -> list[Fit]:
@@ -16,7 +16,7 @@ def tree_augmented_bayes(corpus: Corpus[Classes], plan: Plan) -> list[Fit]:
 
 
 METHODS = {
-    "auto": Method((bayes_ensemble, margin_experts), reads_pieces=True, allows_published_em=True),
+    "auto": Method((bayes_ensemble, margin_experts, name_expert), reads_pieces=True, allows_published_em=True),
     "multinomial": Method((tuned_bayes,), bayes="multinomial", allows_published_em=True),
     "complement": Method((tuned_bayes,), bayes="complement", uses_prior=False),
     "bernoulli": Method((tuned_bayes,), bayes="bernoulli", only_presence=True),

@@ -1,4 +1,4 @@
-"""The experts that are linear in the words: naive Bayes, boosted naive Bayes and the margin experts."""
+"""The experts that are linear in the words: naive Bayes, boosted naive Bayes, the margin experts and the names."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,16 +12,20 @@ from textbayes.errors import choose
 from textbayes.learners.examples import Examples
 from textbayes.learners.margin import fit_margin, fold_count
 from textbayes.learners.naive_bayes import Complement, Multinomial
+from textbayes.learners.name_matching import name_strength, name_table
 from textbayes.learners.tuning import given_alpha, tune
 from textbayes.learners.views import BayesView, LinearView
 from textbayes.messages import progress
 from textbayes.models.options import is_auto
 from textbayes.text.weighting import WEIGHTINGS, Weighting
 from textbayes.training.combine import blend_fits
+from textbayes.training.named import name_counts
 from textbayes.training.plan import BlockView, Fit, Plan
 
 _PIECE_SCALE = 0.6  # A word has several pieces, which would otherwise outweigh it.
 _RATIOS = 0.5  # How far the margin experts' prior follows naive Bayes.
+_NAME_WEIGHT = 3.0
+_FEWEST_MATCHED = 2000
 
 
 def tuned_bayes(corpus: Corpus[Classes], plan: Plan) -> list[Fit]:
@@ -95,6 +99,22 @@ def margin_experts(corpus: Corpus[Classes], plan: Plan) -> list[Fit]:
         Fit("margin", (BlockView(LinearView(weighting, everything.table)),), everything.held_out, prior_weight=2.0),
         Fit("word margin", (BlockView(LinearView(weighting, word_table)),), of_words.held_out, prior_weight=1.0),
     ]
+
+
+def name_expert(corpus: Corpus[Classes], plan: Plan) -> list[Fit]:
+    """The likeness of a text to each class's name and description, unless the labels show that it says nothing."""
+    names = name_counts(corpus, plan)
+    if names is None:
+        return []
+    words, holdout, weighting = corpus.words, corpus.holdout, _unit_weighting(corpus, plan)
+    rows = holdout.distinct[: max(len(holdout.rows), _FEWEST_MATCHED)]
+    values = weighting.apply(words.counts.take(rows))
+    table = name_table(weighting.apply(names), values)
+    strength = name_strength(table.scores(values), holdout.labels[rows])
+    if not strength:
+        return []
+    held_out = table.scores(words.queries(weighting, words.counts.take(holdout.rows)))
+    return [Fit("names", (BlockView(LinearView(weighting, table)),), held_out, _NAME_WEIGHT * strength)]
 
 
 def boosted_bayes(corpus: Corpus[Classes], plan: Plan) -> list[Fit]:

@@ -31,6 +31,7 @@ from textbayes.training.combine import Combination, consult
 from textbayes.training.forecasting import evidence_of
 from textbayes.training.later_evidence import with_later_evidence
 from textbayes.training.methods import plan_for
+from textbayes.training.named import rests_on_names
 from textbayes.training.plan import EM, BlockView, Plan
 
 if TYPE_CHECKING:
@@ -177,6 +178,8 @@ def _unchanged(classes: np.ndarray, counts: dict[Any, int]) -> tuple[np.ndarray,
 
 
 def _combination(corpus: Corpus[Classes], plan: Plan, earlier: "Search | None") -> tuple[Combination, "Search | None"]:
+    if rests_on_names(corpus, plan):
+        plan = replace(plan, em=EM.GUARDED, em_asked_for=True)
     if not corpus.words.census.unlabelled and not plan.em_asked_for:
         return consult(plan.method.experts, corpus, plan), None
     # EM is loaded only now, to spare the time where every document has a label.

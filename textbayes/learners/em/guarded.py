@@ -168,20 +168,24 @@ def _surest(responsibilities: np.ndarray, sizes: np.ndarray, part: float) -> np.
     return responsibilities >= ranked[np.arange(len(sizes)), -quotas]
 
 
-def anchor_weights(values: Rows, labels: np.ndarray, n_classes: int, ridge: float = DEFAULTS.ridge) -> np.ndarray:
+def anchor_weights(
+    values: Rows, labels: np.ndarray, n_classes: int, ridge: float = DEFAULTS.ridge, mean: np.ndarray | None = None
+) -> np.ndarray:
     """Ridge regression of class indicators on the labelled rows: W = X' (X X' + ridge I)^-1 Y, features by classes.
 
     It has no intercept, so a document that resembles no labelled one scores 0 throughout, and is left to EM.
-    The system is solved by conjugate gradients, for all classes at once.
+    The system is solved by conjugate gradients, for all classes at once. Given the prior `mean` M of the
+    weights, they are M plus the regression of Y - X M, so M fades as the labels grow.
     """
-    labelled, weights = np.flatnonzero(labels >= 0), np.zeros((values.width, n_classes), np.float32)
+    labelled = np.flatnonzero(labels >= 0)
+    weights = np.zeros((values.width, n_classes), np.float32) if mean is None else mean.astype(np.float32)
     if not len(labelled):
         return weights
     rows = values.take(labelled)
     used = np.flatnonzero(rows.column_sums())
     x = rows.select(used).csr().astype(np.float32)
-    indicators = np.eye(n_classes, dtype=np.float32)[labels[labelled]]
-    steps = conjugate_gradients(lambda dual: x @ (x.T @ dual) + ridge * dual, indicators)
+    targets = np.eye(n_classes, dtype=np.float32)[labels[labelled]] - x @ weights[used]
+    steps = conjugate_gradients(lambda dual: x @ (x.T @ dual) + ridge * dual, targets)
     dual, _ = next(islice(steps, _STEPS, None))
-    weights[used] = x.T @ dual
+    weights[used] += x.T @ dual
     return weights

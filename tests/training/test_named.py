@@ -1,0 +1,108 @@
+import logging
+
+import numpy as np
+import pytest
+
+import textbayes as tb
+
+TOPICS = {
+    "card_arrival": ["card", "arrival", "post", "delivered", "waiting", "envelope", "week"],
+    "ExchangeRate": ["exchange", "rate", "euro", "dollar", "currency", "convert", "abroad"],
+    "pin.blocked": ["pin", "blocked", "locked", "attempts", "wrong", "code", "unlock"],
+}
+NAMES = list(TOPICS)
+FILLER = ["please", "help", "my", "the", "today", "thanks", "account", "bank", "question"]
+
+
+def documents(each, seed=0):
+    random = np.random.default_rng(seed)
+    labels = NAMES * each
+    texts = [" ".join([*random.choice(TOPICS[name], 3, replace=False), *random.choice(FILLER, 4)]) for name in labels]
+    return texts, labels
+
+
+POOL, LABELS = documents(60)
+TESTS, TRUTH = documents(40, seed=1)
+
+
+def accuracy(model, names=NAMES):
+    return np.mean(model.predict(TESTS) == np.array([names[NAMES.index(label)] for label in TRUTH]))
+
+
+def test_names_alone_sort_a_pool():
+    model = tb.TextClassifier(classes=NAMES).fit(POOL)
+    assert accuracy(model) > 0.95
+    assert model.estimate_ is None
+    assert model.predict(["envelope delivered"]).tolist() == ["card_arrival"]
+
+
+def test_descriptions_stand_for_codes_and_survive_saving(tmp_path):
+    classes = {1: "The card is in the post", 2: "Changing currency", 3: "Locked out"}
+    tb.TextClassifier(classes=classes).fit(POOL).save(tmp_path / "m.tbm")
+    model = tb.load(tmp_path / "m.tbm")
+    assert accuracy(model, [1, 2, 3]) > 0.95
+    assert model.classes == classes
+
+
+def test_names_labels_and_seeds_each_serve_their_class():
+    labels = [None] * len(POOL)
+    labels[0] = labels[3] = "A"
+    model = tb.TextClassifier(classes=["a", "B", "pin blocked"], seeds={"B": "euro"}).fit(POOL, labels)
+    assert accuracy(model, ["A", "B", "pin blocked"]) > 0.95
+
+
+def test_a_name_is_evidence_without_a_pool_and_is_no_document():
+    texts = ["refund please", "refund my money", "charged twice", "shipping is slow", "no shipping or refund", "lost"]
+    labels = ["refund"] * 3 + ["shipping"] * 3
+    named, coded = (tb.TextClassifier().fit(texts, given) for given in (labels, [0, 0, 0, 1, 1, 1]))
+    assert named.predict_proba(["refund"])[0, 0] > coded.predict_proba(["refund"])[0, 0] + 0.01
+    assert named.estimate_["documents"] == named.model_.training.documents == 6
+
+
+@pytest.mark.parametrize("labelled", [9, len(POOL)])
+def test_codes_and_numbers_give_one_model(labelled):
+    def fitted(names):
+        labels = [names[NAMES.index(label)] for label in LABELS[:labelled]] + [None] * (len(POOL) - labelled)
+        return tb.TextClassifier().fit(POOL, labels).predict_proba(TESTS)
+
+    assert np.array_equal(fitted([0, 1, 2]), fitted(["bank_1", "bank_2", "bank_3"]))
+
+
+@pytest.mark.parametrize("labelled", [30, len(POOL)])
+def test_the_labels_overrule_names_that_mislead(labelled):
+    wrong = [*NAMES[1:], NAMES[0]]
+    labels = [wrong[NAMES.index(label)] for label in LABELS[:labelled]] + [None] * (len(POOL) - labelled)
+    model = tb.TextClassifier().fit(POOL, labels)
+    assert accuracy(model, wrong) > 0.95
+    assert "names" not in model.model_.training.chosen.get("blend", {})
+
+
+def test_the_textbook_model_ignores_names():
+    textbook = tb.TextClassifier("multinomial", alpha=1, weighting="counts", ngrams=1, calibrate=False)
+    named = textbook.fit(POOL[:9], LABELS[:9]).predict_proba(TESTS)
+    numbers = np.searchsorted(textbook.classes_, LABELS[:9])
+    assert np.array_equal(named, textbook.fit(POOL[:9], numbers).predict_proba(TESTS))
+
+
+def test_a_name_in_no_document_gets_a_note(caplog):
+    with caplog.at_level(logging.INFO, "textbayes"):
+        model = tb.TextClassifier(classes=[*NAMES, "zzyzx"]).fit(POOL)
+    assert "'zzyzx', or a word of the name" in caplog.text
+    assert "zzyzx" in model.classes_
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [({"classes": [1, 2]}, "Describe each"), ({"classes": NAMES, "em": "off"}, "takes guarded EM")],
+)
+def test_classes_that_cannot_be_learned_are_refused(settings, message):
+    with pytest.raises(tb.TextBayesError, match=message):
+        tb.TextClassifier(**settings).fit(POOL)
+
+
+def test_files_of_texts_and_of_classes(tmp_path):
+    (tmp_path / "pool.csv").write_text("text\n" + "\n".join(POOL))
+    (tmp_path / "classes.txt").write_text("\n".join(NAMES))
+    assert accuracy(tb.train_files(tmp_path / "pool.csv", classes=tmp_path / "classes.txt").model) > 0.95
+    with pytest.raises(tb.TextBayesError, match=r"classes\.txt"):
+        tb.train_files(tmp_path / "pool.csv", classes=tmp_path / "classes.txt", output=tmp_path / "classes.txt")

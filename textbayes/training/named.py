@@ -1,0 +1,50 @@
+"""The words of the classes' names and descriptions, as evidence in a corpus."""
+
+import numpy as np
+
+from textbayes.corpus.corpus import Corpus
+from textbayes.corpus.targets import Classes
+from textbayes.errors import TextBayesError
+from textbayes.messages import listed, note
+from textbayes.sparse import Rows
+from textbayes.training.plan import EM, Plan
+
+_LABELS_THAT_SUFFICE = 100
+"""A name adds nothing to this many labelled texts."""
+
+
+def name_counts(corpus: Corpus[Classes], plan: Plan) -> Rows | None:
+    """The features of each class's name and description. None if they have nothing to add, or nothing can check them.
+
+    With seeds alone, the classes' names are taken for mere tags.
+    """
+    holdout = corpus.holdout
+    if holdout.class_texts.min() >= _LABELS_THAT_SUFFICE or not (len(holdout.distinct) or plan.descriptions):
+        return None
+    texts = plan.class_texts(corpus.classes)
+    if not any(texts):
+        return None
+    counts = corpus.vocabulary.count(texts)
+    return counts if len(counts.values) else None
+
+
+def rests_on_names(corpus: Corpus[Classes], plan: Plan) -> bool:
+    """Whether a class has only its name or description to go on. It notes the classes that lack even those."""
+    labels = corpus.classes.tolist()
+    bare = [c for c in np.flatnonzero(corpus.words.sizes == 0).tolist() if not plan.seeds.get(labels[c])]
+    if not plan.descriptions or not bare:
+        return False
+    if plan.em not in (EM.GUARDED, EM.GUARDED_IF_ENOUGH):
+        raise TextBayesError(
+            f"No document has the label {labels[bare[0]]!r}, and learning a class from its name takes guarded EM. "
+            "Label a few of its documents, or give --em guarded."
+        )
+    texts = plan.class_texts(corpus.classes)
+    is_read = list(map(bool, texts)) if plan.encoder else np.diff(corpus.vocabulary.count(texts).indptr) > 0
+    unknown = [repr(labels[c]) for c in bare if not is_read[c]]
+    advice = "Describe each in words that its documents use, or label a few of them."
+    if len(unknown) == len(labels):
+        raise TextBayesError(f"No document has a label, or a word of any class's name or description. {advice}")
+    if unknown:
+        note(f"No document has the label {listed(unknown)}, or a word of the name or description. {advice}")
+    return True
