@@ -49,15 +49,15 @@ def test_without_a_pool_one_label_never_makes_an_answer_sure():
     assert model.predict_proba(TEXTS).max() < 0.9
 
 
-def test_doubt_keeps_the_answers_and_explanations_and_is_saved(tmp_path):
+def test_a_ceiling_keeps_the_answers_and_explanations_and_is_saved(tmp_path):
     texts, labels = topic_corpus([150, 60, 30], own=0.25)
     model = fitted(texts, first_labels(labels, 1))
     model.save(tmp_path / "model.tbm")
     probabilities = tb.load(tmp_path / "model.tbm").predict_proba(texts)
     (scored,) = model.model_.map(texts, lambda scored: scored)
-    undoubted = model.model_.head.calibration.probabilities(scored.scores)
-    assert np.array_equal(probabilities.argmax(axis=1), undoubted.argmax(axis=1))
-    assert probabilities.max() < undoubted.max() - 0.05
+    uncapped = model.model_.head.calibration.probabilities(scored.scores)
+    assert np.array_equal(probabilities.argmax(axis=1), uncapped.argmax(axis=1))
+    assert probabilities.max() < uncapped.max() - 0.05
     for why, (second, first) in zip(model.explain(texts), np.sort(probabilities)[:, -2:], strict=True):
         total = why.baseline + why.rest + sum(term.amount for term in why.words_for + why.words_against)
         assert total == pytest.approx(np.log(first / second), abs=1e-5)

@@ -94,9 +94,9 @@ def choose_documents(
         classifier = train_on(documents, plan_for(Options(encoder=encoder))).model
     if classifier is not None:
         classifier = for_training_texts(classifier)
-        # Doubt about a whole class would hide which of its documents the model is unsure of.
-        undoubted = replace(classifier, head=replace(classifier.head, doubts=None))
-        probabilities = undoubted.probabilities(sample.texts)
+        # A ceiling on a whole class would hide which of its documents the model is unsure of.
+        uncapped = replace(classifier, head=replace(classifier.head, risks=None))
+        probabilities = uncapped.probabilities(sample.texts)
         needs = 1.001 - probabilities[: len(free)].max(axis=1)
         points = np.hstack(
             [(1 - _ANSWER_PART) ** 0.5 * points, np.sqrt(_ANSWER_PART * probabilities)], dtype=np.float32

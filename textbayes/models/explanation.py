@@ -2,7 +2,7 @@
 
 The score is the log odds of a class against its rival, log(P(label) / P(rival)). With temperature T, views' scores
 s and bias b, and e for an empty text, it is T (s(e) . d) + b . d + T sum(contributions), where d is +1 for the label
-and -1 for the rival. The first two terms are the baseline. Doubt about an untested class scales T and b alike.
+and -1 for the rival. The first two terms are the baseline. The ceiling of an untested class scales T and b alike.
 """
 
 from collections.abc import Mapping

@@ -8,7 +8,7 @@ import numpy as np
 from textbayes.cached import Cached
 from textbayes.labels import MOST_CLASSES, class_array
 from textbayes.learners.calibration import Calibration, softmax
-from textbayes.learners.doubt import doubt_temperatures, doubted
+from textbayes.learners.ceilings import capped, capping_temperatures
 from textbayes.validation import require, require_array
 
 PlainLabel = str | int | float
@@ -27,15 +27,15 @@ class ClassHead(Cached):
     calibration: Calibration
     prior: np.ndarray | None
     """The log class prior that answers a text with no known feature, or None to score it like any other."""
-    doubts: np.ndarray | None = None
+    risks: np.ndarray | None = None
     """For each class, from 0 to 1: the chance that its answers are blind guesses. None if every class was tested."""
 
     @staticmethod
     def of(
-        classes: np.ndarray, calibration: Calibration, prior: np.ndarray | None, doubts: np.ndarray | None = None
+        classes: np.ndarray, calibration: Calibration, prior: np.ndarray | None, risks: np.ndarray | None = None
     ) -> "ClassHead":
         label_type = "" if classes.dtype.kind == "U" else classes.dtype.name
-        return ClassHead(classes.tolist(), label_type, calibration, prior, doubts)
+        return ClassHead(classes.tolist(), label_type, calibration, prior, risks)
 
     @cached_property
     def classes(self) -> np.ndarray:
@@ -44,7 +44,7 @@ class ClassHead(Cached):
 
     def logits(self, scores: np.ndarray, featureless: np.ndarray | None) -> np.ndarray:
         """Log probabilities, up to a constant for each document. `featureless` marks those with no known feature."""
-        logits = doubted(self.calibration.logits(scores), self.doubts)
+        logits = capped(self.calibration.logits(scores), self.risks)
         if self.prior is not None and featureless is not None:
             logits[featureless] = self.prior
         return logits
@@ -52,8 +52,8 @@ class ClassHead(Cached):
     def factors(self, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For each document, the factor on its `scores` and the factor on the bias, which together give its logits."""
         of_bias = np.ones(len(scores))
-        if self.doubts is not None:
-            of_bias = doubt_temperatures(self.calibration.logits(scores), self.doubts)
+        if self.risks is not None:
+            of_bias = capping_temperatures(self.calibration.logits(scores), self.risks)
         return of_bias * self.calibration.temperature(scores), of_bias
 
     def probabilities(self, logits: np.ndarray) -> np.ndarray:
@@ -73,6 +73,6 @@ class ClassHead(Cached):
         require_array(self.calibration.bias, np.float64, (n_classes,))
         if self.prior is not None:
             require_array(self.prior, np.float64, (n_classes,))
-        if self.doubts is not None:
-            require_array(self.doubts, np.float64, (n_classes,))
-            require(self.doubts.min() >= 0 and self.doubts.max() < 1, "a doubt is out of range")
+        if self.risks is not None:
+            require_array(self.risks, np.float64, (n_classes,))
+            require(self.risks.min() >= 0 and self.risks.max() < 1, "a risk is out of range")

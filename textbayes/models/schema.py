@@ -111,8 +111,8 @@ PARTS = {
     "vector_view": Part("learners.views.VectorView", {"weights": "array", "offset": "array"}),
     "class_head": Part(
         "models.head.ClassHead",
-        {"labels": "list", "label_type": "str", "calibration": "calibration", "prior": "array?", "doubts": "array?"},
-        {"doubts": None},
+        {"labels": "list", "label_type": "str", "calibration": "calibration", "prior": "array?", "risks": "array?"},
+        {"risks": None},
     ),
     "calibration": Part(
         "learners.calibration.Calibration", {"bias": "array", "scale": "float", "power": "float", "knee": "float"}

@@ -17,7 +17,7 @@ from textbayes.corpus.targets import Classes
 from textbayes.errors import TextBayesError
 from textbayes.labels import check_minus_one, encode_distinct, merge_labels, respelled
 from textbayes.learners.calibration import is_possible
-from textbayes.learners.doubt import USUAL_DOUBT, doubted, exposure
+from textbayes.learners.ceilings import USUAL_RISK, capped, exposure
 from textbayes.learners.forward import latest_splits
 from textbayes.learners.views import LinearView, VectorView, View, WeightedView
 from textbayes.messages import listed, note
@@ -198,11 +198,11 @@ def _combination(corpus: Corpus[Classes], plan: Plan, earlier: "Search | None") 
 
 def _model(corpus: Corpus[Classes], combination: Combination, plan: Plan) -> Classifier:
     options, census, holdout = plan.options, corpus.words.census, corpus.holdout
-    doubts = _doubts(corpus, combination) if options.calibrate else None
+    risks = _risks(corpus, combination) if options.calibrate else None
     evidence = None
     logits, pool_logits = combination.logits, combination.pool_logits
     if logits is not None and pool_logits is not None and len(holdout.rows) and holdout.singleton_rate < 0.5:
-        logits, pool_logits = doubted(logits, doubts), doubted(pool_logits, doubts)
+        logits, pool_logits = capped(logits, risks), capped(pool_logits, risks)
         evidence = evidence_of(corpus.words, logits, pool_logits, combination.importance, options.calibrate)
     rare = [repr(label) for label in corpus.classes[census.documents == 1].tolist()]
     if 0 < len(rare) < census.documents.sum() / 2 and not plan.textbook:
@@ -224,7 +224,7 @@ def _model(corpus: Corpus[Classes], combination: Combination, plan: Plan) -> Cla
     return Classifier(
         featurizers,
         views,
-        ClassHead.of(corpus.classes, combination.calibration, prior, doubts),
+        ClassHead.of(corpus.classes, combination.calibration, prior, risks),
         evidence,
         Settings(options.changed()),
         TrainingRecord(options.method, documents, unlabelled, census.documents.tolist(), combination.chosen),
@@ -245,12 +245,12 @@ def _nearness(corpus: Corpus[Classes], views: Sequence[View]) -> "Nearness | Non
     return Nearness.fit(vectors, classes, len(corpus.classes), corpus.holdout.families)
 
 
-def _doubts(corpus: Corpus[Classes], combination: Combination) -> np.ndarray | None:
-    """The doubt about each class's answers, or None where held-out documents have tested them all."""
+def _risks(corpus: Corpus[Classes], combination: Combination) -> np.ndarray | None:
+    """The risk that each class stands for the wrong documents, or None where held-out documents have tested them all."""
     exposed = exposure(corpus.holdout, is_possible(combination.calibration.bias), combination.class_sizes)
     if not exposed.any():
         return None
-    return exposed * (USUAL_DOUBT if combination.swap_chances is None else combination.swap_chances)
+    return exposed * (USUAL_RISK if combination.swap_chances is None else combination.swap_chances)
 
 
 def _labelled_in_the_pool(corpus: Corpus[Classes]) -> int:

@@ -146,7 +146,7 @@ class EMSettings:
     disputed_documents: float = 1.5
     """Documents that each class is taken to have in dispute. Runs agree on a tiny topic merely by sharing its label."""
     clear_spread: float = 1.7
-    """The root mean square of the wording's left-out scores where topics are clear. Fainter ones are doubted more."""
+    """The root mean square of the wording's left-out scores where topics are clear. Fainter ones are trusted less."""
     own_agreement: float = 0.25
     """The weight of the runs' agreement on the class itself, against their agreement on all classes."""
 

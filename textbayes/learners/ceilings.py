@@ -1,7 +1,7 @@
-"""Doubt about classes that no held-out document has tested: those with one label, or with only seed words.
+"""A ceiling on the probabilities of classes that no held-out document has tested: those with one label, or with only seed words.
 
 Such a class may stand for the wrong documents altogether, and then its strongest scores are as wrong as its weakest.
-No single temperature can say that, so each class has a doubt, which puts a ceiling on the probability of its answers.
+No single temperature can say that, so each class has a risk, which puts a ceiling on the probability of its answers.
 """
 
 import numpy as np
@@ -10,8 +10,8 @@ from textbayes.compiled import kernel
 from textbayes.learners.calibration import IMPOSSIBLE
 from textbayes.learners.holdout import Holdout
 
-USUAL_DOUBT = 0.25
-"""The doubt about an untested class where no pool says more. It keeps an answer below 0.9, even with two classes."""
+USUAL_RISK = 0.25
+"""The risk of an untested class where no pool says more. It keeps an answer below 0.9, even with two classes."""
 _EQUAL_LABELS = 5  # People label a few of each class however rare, so a handful of labels says little about shares.
 _AMPLE_HELD_OUT = 1000  # So many held-out documents show how far a single label can be believed.
 _EM_CONTAGION = 2  # Under EM, a class that takes an untested one's documents learns from them, and takes more.
@@ -35,31 +35,38 @@ def exposure(holdout: Holdout, possible: np.ndarray, sizes: np.ndarray | None = 
     return exposed * np.where(texts > 0, unproven, untested)
 
 
-def doubted(logits: np.ndarray, doubts: np.ndarray | None) -> np.ndarray:
+def capped(logits: np.ndarray, risks: np.ndarray | None) -> np.ndarray:
     """The logits, with each document's under the ceiling of its top class."""
-    return logits if doubts is None else doubt_temperatures(np.ascontiguousarray(logits), doubts)[:, None] * logits
+    return logits if risks is None else capping_temperatures(np.ascontiguousarray(logits), risks)[:, None] * logits
 
 
 @kernel
-def doubt_temperatures(logits: np.ndarray, doubts: np.ndarray) -> np.ndarray:
+def capping_temperatures(logits: np.ndarray, risks: np.ndarray) -> np.ndarray:
     """For each document, the factor on its logits that brings its top probability under the ceiling of its class.
 
-    Let u be the chance of an error, as a fraction of the chance that a blind guess is one. With the top class's doubt
+    Let u be the chance of an error, as a fraction of the chance that a blind guess is one. With the top class's risk
     d, it becomes (d^k + (1 - d^k) u^k)^(1/k), a smooth maximum of the two. The factor is positive, so the order of the
     classes stays, and explanations still add up.
     """
-    factors = np.ones(len(logits))
+    # Plain loops, since NumPy's functions would have every command import numba's linear algebra.
+    factors, gaps = np.empty(len(logits)), np.empty(logits.shape[1])
     for d in range(len(logits)):
-        top = logits[d].argmax()
-        gaps = np.delete(logits[d], top) - logits[d, top]
-        gaps = gaps[gaps > IMPOSSIBLE / 10]
-        if doubts[top] == 0 or not gaps.any():
+        factors[d], top = 1.0, 0
+        for c in range(logits.shape[1]):
+            top = c if logits[d, c] > logits[d, top] else top
+        rivals, odds = 0, 0.0
+        for c in range(logits.shape[1]):
+            if c != top and logits[d, c] > IMPOSSIBLE / 10:
+                gaps[rivals] = logits[d, c] - logits[d, top]
+                odds += np.exp(gaps[rivals])
+                rivals += 1
+        if risks[top] == 0 or odds == rivals:
             continue
-        odds, blind = np.exp(gaps).sum(), len(gaps) / (len(gaps) + 1)
-        own, floor = (odds / (1 + odds) / blind) ** _CEILING_POWER, doubts[top] ** _CEILING_POWER
+        blind = rivals / (rivals + 1)
+        own, floor = (odds / (1 + odds) / blind) ** _CEILING_POWER, risks[top] ** _CEILING_POWER
         error = blind * (floor + (1 - floor) * own) ** (1 / _CEILING_POWER)
         if error > odds / (1 + odds):
-            factors[d] = _factor(gaps, error / (1 - error))
+            factors[d] = _factor(gaps[:rivals], error / (1 - error))
     return factors
 
 

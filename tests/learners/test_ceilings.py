@@ -3,7 +3,7 @@ import pytest
 from scipy.special import softmax
 
 from textbayes.learners.calibration import IMPOSSIBLE
-from textbayes.learners.doubt import doubted, exposure
+from textbayes.learners.ceilings import capped, exposure
 from textbayes.learners.holdout import Holdout
 
 
@@ -17,19 +17,19 @@ def exposed(counts, possible=None, sizes=None):
 def test_the_top_probability_follows_the_formula_and_the_order_stays(n_classes):
     random = np.random.default_rng(0)
     logits = random.normal(size=(300, n_classes)) * np.geomspace(0.01, 1000, 300)[:, None]
-    doubts = random.uniform(0.01, 0.9, n_classes)
-    found = doubted(logits, doubts)
+    risks = random.uniform(0.01, 0.9, n_classes)
+    found = capped(logits, risks)
     assert np.array_equal(found.argsort(axis=1), logits.argsort(axis=1))
 
-    blind, doubt = 1 - 1 / n_classes, doubts[logits.argmax(axis=1)]
+    blind, risk = 1 - 1 / n_classes, risks[logits.argmax(axis=1)]
     error = (1 - softmax(logits, axis=1).max(axis=1)) / blind
-    wanted = 1 - blind * (doubt**6 + (1 - doubt**6) * error**6) ** (1 / 6)
+    wanted = 1 - blind * (risk**6 + (1 - risk**6) * error**6) ** (1 / 6)
     assert softmax(found, axis=1).max(axis=1) == pytest.approx(wanted, abs=1e-8)
 
 
-def test_ties_impossible_classes_and_undoubted_classes_are_left_as_they_are():
+def test_ties_impossible_classes_and_uncapped_classes_are_left_as_they_are():
     logits = np.array([[0, 0, IMPOSSIBLE], [0, 9, IMPOSSIBLE], [0, IMPOSSIBLE, IMPOSSIBLE], [90, 0, IMPOSSIBLE]])
-    found = doubted(logits, np.array([0.5, 0, 0.5]))
+    found = capped(logits, np.array([0.5, 0, 0.5]))
     assert np.array_equal(found[:3], logits[:3])
     assert softmax(found[3]) == pytest.approx([0.75, 0.25, 0])
 
