@@ -38,3 +38,9 @@ def test_a_family_leaves_each_class_with_all_its_weight(seed):
         for row in holdout.rows
     ]
     assert holdout.copy_weights(holdout.rows, weights).dense() == pytest.approx(np.array(expected))
+
+
+def test_a_group_that_holds_most_rows_is_not_tested():
+    groups = np.repeat([1, 2, 3], [12, 4, 4]).astype(np.uint64)
+    holdout = Holdout.of(np.arange(20) % 2, 2, np.arange(100, 120, dtype=np.uint64), groups)
+    assert holdout.rows.tolist() == list(range(12, 20)) and holdout.singleton_rate == 0

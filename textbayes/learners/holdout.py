@@ -80,8 +80,15 @@ class Holdout:
 
     @cached_property
     def rows(self) -> np.ndarray:
-        """The rows that get held-out scores: the `testable` ones, as far as there is room."""
-        return self.testable[: max(MOST_HELD_OUT_SCORES // self.n_classes, 2000)]
+        """The rows that get held-out scores: the `testable` ones, as far as there is room.
+
+        A group that holds most of them gets none. A model without it would be too unlike the final one to tune it.
+        """
+        rows = self.testable
+        if self.groups is not None:
+            _, unit, sizes = np.unique(self.units[rows], return_inverse=True, return_counts=True)
+            rows = rows[2 * sizes[unit] <= len(rows)] if len(sizes) > 1 else rows
+        return rows[: max(MOST_HELD_OUT_SCORES // self.n_classes, 2000)]
 
     @property
     def truth(self) -> np.ndarray:
