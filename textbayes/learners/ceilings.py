@@ -1,4 +1,4 @@
-"""A ceiling on the probabilities of classes that no held-out document has tested: those with one label, or with only seed words.
+"""A ceiling on the probabilities of untested classes: those with one label, or with only seed words.
 
 Such a class may stand for the wrong documents altogether, and then its strongest scores are as wrong as its weakest.
 No single temperature can say that, so each class has a risk, which puts a ceiling on the probability of its answers.

@@ -246,7 +246,7 @@ def _nearness(corpus: Corpus[Classes], views: Sequence[View]) -> "Nearness | Non
 
 
 def _risks(corpus: Corpus[Classes], combination: Combination) -> np.ndarray | None:
-    """The risk that each class stands for the wrong documents, or None where held-out documents have tested them all."""
+    """The risk that each class stands for the wrong documents, or None if all the classes were tested."""
     exposed = exposure(corpus.holdout, is_possible(combination.calibration.bias), combination.class_sizes)
     if not exposed.any():
         return None
