@@ -63,7 +63,7 @@ class Nearness:
 
     def is_strange(self, vectors: np.ndarray, classes: np.ndarray) -> np.ndarray:
         """Whether each text is far from every class, given its likeliest."""
-        return (self.of(vectors) < self.least) & self.means.any(axis=1)[classes]
+        return (self.of(vectors) < self.least) & self.means[classes].any(axis=1)
 
     def validate(self) -> None:
         require_array(self.centre, np.float32, (None,))
