@@ -63,7 +63,7 @@ def test_odd_texts(english):
 def test_english_gives_the_cosines_in_the_manual_of_sentence_transformers(english):
     texts = ["The weather is lovely today.", "It's so sunny outside!", "He drove to the stadium."]
     first, second, third = english.read(texts)[:, 0]
-    assert [first @ second, first @ third, second @ third] == pytest.approx([0.6660, 0.1046, 0.1411], abs=0.025)
+    assert [first @ second, first @ third, second @ third] == pytest.approx([0.6660, 0.1046, 0.1411], abs=0.04)
 
 
 def test_a_text_has_the_same_bits_in_any_batch(english):

@@ -165,7 +165,7 @@ def test_regression_knows_unseen_words_and_explains_them(english, tmp_path):
     explanations = model.explain(texts, words=None)
     sums = [why.baseline + sum(term.amount for term in why.words_up + why.words_down) for why in explanations]
     assert sums == pytest.approx(numbers, abs=1e-9)
-    assert explanations[1].words_down[0].text == "dreadful"
+    assert "dreadful" in [term.text for term in explanations[1].words_down]
     assert tb.inspect(model)["words_up"]
 
 

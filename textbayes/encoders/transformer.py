@@ -1,5 +1,6 @@
 """Running a transformer on a text: tokens, pieces, and the pooling of token vectors into readings."""
 
+import functools
 import re
 from pathlib import Path
 
@@ -36,6 +37,7 @@ class Transformer:
         self._prefix_length = len(self._ids(recipe.prefix.rstrip()))
         self._before, self._after = framed[:start], framed[start + len(bare) :]
         self._room = recipe.piece - len(self._before) - self._prefix_length - len(self._after)
+        self._layout = functools.lru_cache(TOKEN_BUDGET)(self._new_layout)
         _, self.dimensions = self._graph.run(framed)[0].shape
 
     def read(self, text: str) -> np.ndarray:
@@ -71,16 +73,19 @@ class Transformer:
         for piece in range(count):
             first, stop = len(ids) * piece // count, len(ids) * (piece + 1) // count
             last, *inner = self._graph.run(lead + ids[first:stop] + self._after)
-            numbers = np.full(len(last), -1)
-            numbers[len(lead) : len(lead) + stop - first] = range(first, stop)
-
-            weights = np.empty((len(self.readings), len(last)), np.float32)
-            weights[0] = self._pooling(len(last), len(lead)) / count
-            weights[1] = (numbers >= 0) & (numbers < _OPENING_TOKENS)
-            weights[1] /= min(len(ids), _OPENING_TOKENS)
-            weights[2:] = 1 / (len(last) * count)
+            weights, numbers = self._layout(first, stop, count)
             passes.append(TokenVectors(np.array([last, last, *inner], np.float32), weights, numbers))
         return passes
+
+    def _new_layout(self, first: int, stop: int, count: int) -> tuple[np.ndarray, np.ndarray]:
+        """The weights and the token numbers of a pass over a text's tokens from `first` to `stop`, one of `count`."""
+        lead = len(self._before) + self._prefix_length
+        numbers = np.r_[np.full(lead, -1), first:stop, np.full(len(self._after), -1)]
+        weights = np.empty((len(self.readings), len(numbers)), np.float32)
+        weights[0] = self._pooling(len(numbers), lead) / count
+        weights[1] = ((numbers >= 0) & (numbers < _OPENING_TOKENS)) / min(stop, _OPENING_TOKENS)
+        weights[2:] = 1 / (len(numbers) * count)
+        return weights, numbers
 
     def _pooling(self, count: int, lead: int) -> np.ndarray:
         """The model's own weights for the `count` tokens of a pass, of which `lead` come before the text."""
