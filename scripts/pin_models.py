@@ -5,6 +5,7 @@ Run it once for each new model format. It refuses to touch a format that is alre
 
 import csv
 import json
+import runpy
 from pathlib import Path
 
 import numpy as np
@@ -45,6 +46,9 @@ def main() -> None:
         "seeds": tb.TextClassifier(seeds=seeds).fit(texts),
         "regressor": tb.TextRegressor().fit(texts, [float(row["hours"]) for row in rows]),
     }
+    toy = runpy.run_path(ROOT / "tests/toy_encoder.py")["ToyEncoder"]()
+    models["english"] = tb.TextClassifier(encoder="english").fit(texts, labels)
+    models["object"] = tb.TextRegressor(encoder=toy).fit(texts, [float(row["hours"]) for row in rows])
     expected = {}
     for name, model in models.items():
         model.save(folder / f"{name}.tbm")

@@ -54,7 +54,9 @@ def fill_in_labels(path):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name)
-def test_examples_run(page, readers_folder):
+def test_examples_run(page, readers_folder, request):
+    if any("encoder" in code for _, code in blocks(page)):
+        request.getfixturevalue("english")
     assert len(blocks(page)) == len(re.findall(r"```(?:python|sh)\n", page.read_text(encoding="utf-8")))
     names = {"__name__": "example"}
     for language, code in blocks(page):

@@ -12,36 +12,41 @@ import numpy as np
 import pytest
 
 import textbayes as tb
+from tests.toy_encoder import ToyEncoder
 from textbayes.models.schema import FORMAT, PARTS
 
-ENCODER_PARTS = {
-    "meaning_featurizer",
-    "pretrained_encoder",
-    "encoder_recipe",
-    "object_encoder",
-    "vector_view",
-    "nearness",
-}
 SAVED = Path(__file__).parent / "saved"
+ROUNDING = {"english": 0.05, "object": 1e-5}
+"""An encoder's vectors differ between processors, and most in 8 bits."""
+
+
+@pytest.fixture
+def opened(request):
+    def load(path):
+        if path.stem == "english":
+            request.getfixturevalue("english")
+        return tb.load(path, encoder=ToyEncoder() if path.stem == "object" else None)
+
+    return load
 
 
 @pytest.mark.parametrize("path", sorted(SAVED.glob("*/*.tbm")), ids=lambda path: f"{path.parent.name}/{path.stem}")
-def test_a_pinned_model_predicts_as_it_did(path):
+def test_a_pinned_model_predicts_as_it_did(path, opened):
     pinned = json.loads(path.with_name("expected.json").read_text())
-    model, queries, expected = tb.load(path), pinned["queries"], pinned["models"][path.stem]
+    model, queries, expected = opened(path), pinned["queries"], pinned["models"][path.stem]
     if "classes" in expected:
         assert model.classes_.tolist() == expected["classes"]
         assert (model.estimate_ and model.estimate_["accuracy"]) == pytest.approx(expected["estimate"])
         numbers = model.predict_proba(queries)
     else:
         numbers = np.array(model.predict(queries, return_std=True))
-    assert numbers == pytest.approx(np.array(expected["numbers"]), rel=1e-9, abs=1e-12)
+    assert numbers == pytest.approx(np.array(expected["numbers"]), rel=1e-9, abs=ROUNDING.get(path.stem, 1e-12))
 
 
 @pytest.mark.parametrize("path", sorted(SAVED.glob("*/*.tbm")), ids=lambda path: f"{path.parent.name}/{path.stem}")
-def test_a_pinned_model_is_inspected_and_its_explanations_add_up_to_its_pinned_answers(path):
+def test_a_pinned_model_is_inspected_and_its_explanations_add_up_to_its_pinned_answers(path, opened):
     pinned = json.loads(path.with_name("expected.json").read_text())
-    model, expected = tb.load(path), pinned["models"][path.stem]
+    model, expected = opened(path), pinned["models"][path.stem]
     explanations = model.explain(pinned["queries"])
     inspected = json.loads(json.dumps(tb.inspect(model)))
     if "classes" not in expected:
@@ -56,7 +61,7 @@ def test_a_pinned_model_is_inspected_and_its_explanations_add_up_to_its_pinned_a
         second, first = sorted(probabilities)[-2:]
         assert probabilities[expected["classes"].index(one.label)] == first
         total = one.baseline + one.rest + sum(term.amount for term in one.words_for + one.words_against)
-        assert total == pytest.approx(np.log(first / second), abs=1e-4)
+        assert total == pytest.approx(np.log(first / second), abs=1e-4 + 10 * ROUNDING.get(path.stem, 0))
 
 
 def test_every_part_of_the_current_format_is_pinned():
@@ -64,7 +69,7 @@ def test_every_part_of_the_current_format_is_pinned():
     for path in SAVED.glob(f"format-{FORMAT}/*.tbm"):
         with zipfile.ZipFile(path) as archive:
             found.update(re.findall(r'"part": "(\w+)"', archive.read("header.json").decode()))
-    assert found == set(PARTS) - ENCODER_PARTS
+    assert found == set(PARTS)
 
 
 @pytest.mark.parametrize("name", PARTS)
@@ -82,7 +87,7 @@ def test_the_schema_has_every_field_that_a_part_is_built_from(name):
 
 @pytest.mark.parametrize("path", sorted(SAVED.glob("format-1/*.tbm")), ids=lambda path: path.stem)
 def test_an_older_model_is_saved_again_whole(path):
-    old, file = tb.load(path), io.BytesIO()
+    old, file = opened(path), io.BytesIO()
     old.save(file)
     new = tb.load(io.BytesIO(file.getvalue()))
     assert tb.inspect(new) == tb.inspect(old) and new.get_params() == old.get_params()

@@ -182,9 +182,9 @@ def test_suggest_tells_topics_that_share_no_word(english):
 def test_audit_finds_a_wrong_label_by_meaning(english):
     texts, labels = tickets("train")
     arguments = [*texts, "Courier misplaced consignment, undelivered shipment"], [*labels, "account"]
-    suspects = {each["position"]: each for each in tb.audit(*arguments, encoder="english").suspects}
-    assert "shipping" in suspects[200].values()
-    assert 200 not in [each["position"] for each in tb.audit(*arguments).suspects]
+    words, meaning = (tb.audit(*arguments, encoder=encoder).suspects[0] for encoder in (None, "english"))
+    assert (meaning["position"], meaning["likely"]) == (200, "shipping")
+    assert meaning["probability"] > words["probability"]
 
 
 @pytest.mark.parametrize("count", [200, 600])
