@@ -10,7 +10,7 @@ from textbayes.corpus.documents import Documents
 from textbayes.corpus.features import MEANING
 from textbayes.corpus.targets import Classes
 from textbayes.errors import TextBayesError, whole_number
-from textbayes.learners.svd import product, truncated_svd, unit_rows
+from textbayes.learners.svd import centred_directions, product, truncated_svd, unit_rows
 from textbayes.messages import note, progress
 from textbayes.models.classifier import Classifier
 from textbayes.models.encoded import for_training_texts
@@ -172,4 +172,4 @@ def _meaning(documents: Documents, classifier: Classifier | None, given: Any) ->
     from textbayes.corpus.meaning import sentence_vectors
     from textbayes.encoders.opening import open_encoder
 
-    return sentence_vectors(open_encoder(given) if own is None else own.encoder, documents.texts)
+    return centred_directions(sentence_vectors(open_encoder(given) if own is None else own.encoder, documents.texts))

@@ -12,7 +12,6 @@ from textbayes.clustering.naming import name_groups
 from textbayes.clustering.partition import partition
 from textbayes.clustering.phrases import CHARACTERS_READ
 from textbayes.clustering.terms import Lexicon, count_terms, without_likely_query
-from textbayes.learners.svd import unit_rows
 from textbayes.sparse import Rows
 from textbayes.text.duplicates import originals
 from textbayes.text.tokens import scan
@@ -95,7 +94,8 @@ class Collection:
     ) -> tuple[list[Group], np.ndarray]:
         counts = self.counts if len(rows) == len(self.counts) else self.counts.take(rows)
         method = partition if len(rows) > SHORT_LIST else group_by_linkage
-        assignments, points = method(counts, self.term_weights, n_groups, self._meaning_of(rows))
+        meaning = None if self.meaning is None else self.meaning[rows]
+        assignments, points = method(counts, self.term_weights, n_groups, meaning)
         found = self._ranked(rows, assignments, points, fewest=1 if n_groups else 2)
         if not found:
             return [], points
@@ -111,12 +111,6 @@ class Collection:
                 texts = [phrase.text for phrase in phrases] or [f"Group {len(groups) + 1}"]
                 groups.append(Group(texts, members, children if len(children) > 1 else []))
         return groups, points
-
-    def _meaning_of(self, rows: np.ndarray) -> np.ndarray | None:
-        """Within a group, the vectors lose what the whole group shares."""
-        if self.meaning is None or len(rows) == len(self.meaning):
-            return self.meaning
-        return unit_rows(self.meaning[rows] - self.meaning[rows].mean(axis=0))
 
     def _ranked(self, rows: np.ndarray, assignments: np.ndarray, points: np.ndarray, fewest: int) -> list[np.ndarray]:
         """The rows of each group that has `fewest` documents, copies included. Large, tight groups come first."""

@@ -5,7 +5,7 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
 
 from textbayes.clustering.kmeans import kmeans
-from textbayes.learners.svd import unit_rows
+from textbayes.learners.svd import centred_directions, unit_rows
 from textbayes.sparse import Rows
 from textbayes.text.weighting import Weighting
 
@@ -15,9 +15,11 @@ _BACKGROUND = 0.05
 _WEAK_LINKS = 0.3
 _CUT = 0.45
 _LEAST_FIT = 0.1
-_UNRELATED = 0.1
+_MEAN_REMOVED = 0.6
+"""The share of their mean that an encoder's vectors lose. It is mostly the query, but may be the commonest topic."""
+_UNRELATED = 0.15
 """An encoder's cosine up to this is no link."""
-_CUT_WITH_MEANING = 0.3
+_CUT_WITH_MEANING = 0.35
 
 
 def group_by_linkage(
@@ -35,7 +37,7 @@ def group_by_linkage(
     lengths = np.sqrt(overlaps.diagonal()).clip(1e-9)
     points = _diffused(overlaps / np.outer(lengths, lengths))
     if meaning is not None:
-        points = np.hstack([points, _smoothed(meaning)]) * 0.5**0.5
+        points = np.hstack([points, _smoothed(centred_directions(meaning, _MEAN_REMOVED))]) * 0.5**0.5
     if n_groups:
         return kmeans(points, n_groups, starts=10), points
     if meaning is not None:

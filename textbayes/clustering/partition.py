@@ -5,7 +5,7 @@ from scipy import sparse
 
 from textbayes.clustering.kmeans import centres_of, kmeans
 from textbayes.clustering.linkage import linked_groups
-from textbayes.learners.svd import product, truncated_svd, unit_rows
+from textbayes.learners.svd import centred_directions, product, truncated_svd, unit_rows
 from textbayes.sparse import Rows
 from textbayes.text.pruning import frequent
 from textbayes.text.weighting import Weighting
@@ -44,6 +44,7 @@ def partition(
     rank = min(3 * n_groups + 4, _MOST_DIRECTIONS) if n_groups else seeds
     points = unit_rows(product(rows, truncated_svd(rows, rank, passes=2)[1]))
     if meaning is not None:
+        meaning = centred_directions(meaning)
         points = unit_rows(np.hstack([(1 - _MEANING_PART) ** 0.5 * points, _MEANING_PART**0.5 * meaning]))
     groups = kmeans(points, seeds, starts=4 if n_groups else 1)
     if groups.max(initial=-1) < 1:

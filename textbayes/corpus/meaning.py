@@ -46,12 +46,10 @@ class MeaningFeaturizer:
     uses_cache: ClassVar[bool] = False
 
     @staticmethod
-    def fit(
-        encoder: Encoder, html: bool, documents: Documents, every_reading: bool = True
-    ) -> tuple["MeaningFeaturizer", np.ndarray]:
+    def fit(encoder: Encoder, html: bool, documents: Documents) -> tuple["MeaningFeaturizer", np.ndarray]:
         """The featurizer, and its block of these `documents`."""
         names = encoder.readings
-        if not every_reading or len(documents) * len(names) * encoder.dimensions > _MOST_NUMBERS:
+        if len(documents) * len(names) * encoder.dimensions > _MOST_NUMBERS:
             names = names[:1]
         texts = _as_read(documents.texts, html)
         vectors = cached_vectors(encoder, texts, len(names)).reshape(len(texts), len(names), encoder.dimensions)
@@ -135,8 +133,8 @@ class CachedMeaning(MeaningFeaturizer):
 
 
 def sentence_vectors(encoder: Encoder, texts: strings.Texts) -> np.ndarray:
-    """The encoder's own vector for each text, centred among these texts and of unit length."""
-    return MeaningFeaturizer.fit(encoder, True, Documents.of(texts, None), every_reading=False)[1]
+    """The encoder's own vector for each text, through the cache."""
+    return cached_vectors(encoder, _as_read(texts, html=True), readings=1)
 
 
 def _as_read(texts: strings.Texts, html: bool) -> list[str]:

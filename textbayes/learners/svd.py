@@ -98,3 +98,10 @@ def _add_products(
             value, source = values[entry], dense[indices[entry]]
             for column in range(len(total)):
                 total[column] += value * source[column]
+
+
+def centred_directions(vectors: np.ndarray, share: float = 1.0) -> np.ndarray:
+    """Rows of unit length, once this `share` of their mean is taken off. A row of zeros stays one."""
+    filled = vectors.any(axis=1, keepdims=True)
+    mean = vectors.sum(axis=0) / max(int(filled.sum()), 1)
+    return unit_rows((vectors - share * mean) * filled)
