@@ -33,6 +33,11 @@ def test_codes_say_nothing(codes):
     assert class_texts(codes, {}) == ["", ""]
 
 
+def test_a_short_name_is_a_word_among_other_words():
+    assert class_texts(["yes", "no"], {}) == ["", ""]
+    assert class_texts(["yes", "w2", "tax", "pay day", "bill"], {})[:2] == ["yes", "w2"]
+
+
 def test_a_description_follows_the_name_or_stands_for_a_code():
     assert class_texts(["late_fee", 3], {"late_fee": "Fines", 3: "Parcels"}) == ["late fee: Fines", "Parcels"]
 

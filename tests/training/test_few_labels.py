@@ -207,3 +207,20 @@ def test_held_out_documents_of_one_class_are_no_evidence():
     model = fitted(texts, first_labels(labels, [1, 9]))
     assert model.estimate_ is None
     assert model.score(texts, labels) > 0.95
+
+
+def test_a_pool_whose_topics_are_not_the_classes_costs_little():
+    """Each text is mostly on one of three uneven topics, and has two words of its class, which is independent."""
+    random = np.random.default_rng(0)
+    labels, topics = random.integers(3, size=1800), random.choice(3, 1800, p=[0.7, 0.2, 0.1])
+    marked = np.where(random.random((1800, 2)) < 0.6, labels[:, None], random.integers(3, size=(1800, 2)))
+    texts = [
+        " ".join(
+            [*(f"k{c}x{random.integers(8)}" for c in own), *(f"t{topic}x{w}" for w in random.integers(60, size=25))]
+        )
+        for own, topic in zip(marked, topics, strict=True)
+    ]
+    model = fitted(texts[:1000], [*labels[:200].tolist(), *[None] * 800])
+    alone = fitted(texts[:200], labels[:200])
+    assert model.score(texts[1000:], labels[1000:]) > alone.score(texts[1000:], labels[1000:]) - 0.02
+    assert np.bincount(model.predict(texts[1000:])).min() > 800 / 5

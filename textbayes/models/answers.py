@@ -173,7 +173,7 @@ def _flags(model: Classifier, scored: Scored, best: np.ndarray) -> np.ndarray:
         vectors = model.featurizers[MEANING].uncentred(scored.blocks[MEANING].values)  # type: ignore[attr-defined]
         flags[model.nearness.is_strange(vectors, best)] = Flag.UNLIKE_EVERY_CLASS
     elif model.familiarity:
-        flags[model.familiarity.is_strange(scored.tokens, best)] = Flag.UNLIKE_EVERY_CLASS
+        flags[model.familiarity.is_strange(scored.tokens, best, scored.scores)] = Flag.UNLIKE_EVERY_CLASS
     known_words, _ = word_sums(scored.tokens, model.vocabulary.words)
     is_unknown = known_words == 0
     if MEANING in scored.blocks:  # An encoder knows words that training never saw.

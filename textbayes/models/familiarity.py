@@ -1,4 +1,4 @@
-"""Whether a text is made of the words that the training documents are made of.
+"""Whether a text is made of the training documents' words, and whether those point to any class.
 
 A classifier only ranks its classes, and will rank them for a recipe or a page of French too. This notices such a text.
 """
@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from textbayes.learners.calibration import is_possible
 from textbayes.sparse import bounds_of
 from textbayes.text.scanner import PUNCTUATION
 from textbayes.text.tokens import Tokenizer, Tokens
@@ -23,6 +24,12 @@ _FEWEST_TEXTS, _MOST_TEXTS, _MOST_ENTRIES = 20, 2000, 100_000
 _TEXTS_A_CLASS = 12
 _FALSE_ALARMS = 0.01
 _DEVIATIONS = 2.0
+_UNCLAIMED = 0.02
+"""The fraction of short held-out texts whose claim is below the bar."""
+_SHORT_TEXT = 50  # Words.
+_FEWEST_CLAIMS = 200
+_FEWEST_CLASSES = 10
+"""Among fewer, a text that no class claims can't be told from one that is torn between two."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +41,10 @@ class Familiarity:
     whatever oddities they include, a long text with half the usual familiarity is strange.
 
     A class may have odd words of its own. For texts put in it, the bar is lowered by its entry of `class_factors`.
+
+    A short text on another subject may well be made of everyday words. So among many classes it is also strange if no
+    class claims it. Its claim is the lead of its top score over their mean, times the fraction of its words that are
+    listed. `least_claim` leaves 2% of the short held-out texts strange.
     """
 
     words: Words
@@ -42,10 +53,14 @@ class Familiarity:
     mean: float
     between: float
     within: float
+    least_claim: float = 0.0
 
     @staticmethod
-    def fit(corpus: "Corpus") -> "Familiarity | None":
-        """From a corpus that lacks no word but rare numbers. None where it has too few texts to say what is usual."""
+    def fit(corpus: "Corpus", tested: np.ndarray, scores: np.ndarray | None) -> "Familiarity | None":
+        """From a corpus that lacks no word but rare numbers. None where it has too few texts to say what is usual.
+
+        `scores` are those of the `tested` rows, each as if it were new.
+        """
         examples = corpus.words
         words = corpus.vocabulary.single_words()
         common = np.argsort(-examples.frequencies[: len(words)], kind="stable")[:_MOST_WORDS]
@@ -77,20 +92,26 @@ class Familiarity:
         means = np.bincount(labels, own, examples.n_classes) / np.bincount(labels, None, examples.n_classes).clip(1)
         class_factors = np.where(examples.sizes > 0, means / (mean or 1), 1).clip(max=1)
         gains = np.log1p(frequencies / frequencies[-1]).astype(np.float32).astype(float)
-        return Familiarity(words.take(common), gains, class_factors, mean, between, within)
+        least_claim = 0.0
+        if scores is not None and examples.n_classes >= _FEWEST_CLASSES:
+            least_claim = _least_claim(scores, *sums(tested, left_out > 0))
+        return Familiarity(words.take(common), gains, class_factors, mean, between, within, least_claim)
 
-    def is_strange(self, tokens: Tokens, classes: np.ndarray) -> np.ndarray:
-        """Whether each text is strange even for its likeliest class."""
+    def is_strange(self, tokens: Tokens, classes: np.ndarray, scores: np.ndarray) -> np.ndarray:
+        """Whether each text is strange even for its likeliest class, which is its entry of `classes`."""
         totals, sizes = word_sums(tokens, self.words, self.gains)
         usual = self.mean * sizes - np.sqrt(self.between * sizes**2 + self.within * sizes)
-        return totals < self.class_factors[classes] * usual
+        is_strange = totals < self.class_factors[classes] * usual
+        if self.least_claim:
+            listed, _ = word_sums(tokens, self.words)
+            is_strange |= (sizes <= _SHORT_TEXT) & (_claims(scores, sizes, listed) < self.least_claim)
+        return is_strange
 
     def validate(self) -> None:
         require_array(self.gains, np.float64, (len(self.words),))
         require_array(self.class_factors, np.float64, (None,))
-        require(
-            all(0 <= number < 1e30 for number in (self.mean, self.between, self.within)), "a number is out of range"
-        )
+        numbers = self.mean, self.between, self.within, self.least_claim
+        require(all(0 <= number < 1e30 for number in numbers), "a number is out of range")
 
 
 def word_sums(tokens: Tokens, words: Words, values: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
@@ -104,6 +125,18 @@ def word_sums(tokens: Tokens, words: Words, values: np.ndarray | None = None) ->
     totals, filled = np.zeros(len(sizes)), np.flatnonzero(np.diff(tokens.bounds))
     totals[filled] = np.add.reduceat(listed.take(tokens.ids) * is_word, tokens.bounds[filled], dtype=float)
     return totals, sizes
+
+
+def _claims(scores: np.ndarray, sizes: np.ndarray, listed: np.ndarray) -> np.ndarray:
+    """The claim of each text, which has `sizes` words, of which `listed` are listed."""
+    lead = scores.max(axis=1) - scores.mean(axis=1, where=is_possible(scores))
+    return lead * listed / np.maximum(sizes, 1)
+
+
+def _least_claim(scores: np.ndarray, sizes: np.ndarray, listed: np.ndarray) -> float:
+    """The bar for claims, or 0 where too few of these held-out texts are short."""
+    claims = _claims(scores, sizes, listed)[(sizes > 0) & (sizes <= _SHORT_TEXT)]
+    return max(float(np.quantile(claims, _UNCLAIMED)), 0) if len(claims) >= _FEWEST_CLAIMS else 0.0
 
 
 def _some_texts(examples: "Examples") -> np.ndarray:

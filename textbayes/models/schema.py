@@ -149,7 +149,9 @@ PARTS = {
             "mean": "float",
             "between": "float",
             "within": "float",
+            "least_claim": "float",
         },
+        {"least_claim": 0.0},
     ),
     "nearness": Part(
         "models.nearness.Nearness", {"means": "array", "centre": "array", "whitening": "array?", "least": "float"}

@@ -42,15 +42,25 @@ def class_texts(classes: Sequence[Any], descriptions: Mapping[Any, str]) -> list
     ['card arrival', 'card arrival 2', 'comp sys mac', '', 'Lost cards']
     """
     names = [name_words(name) if isinstance(name, str) else [] for name in classes]
-    # `class_1` and `class_2` differ only by a number or a letter, so their one word says nothing about either.
-    words = [tuple(filter(_is_word, name)) for name in names]
-    numbered = Counter(own for own, name in zip(words, names, strict=True) if len(own) < len(name))
     texts = []
-    for label, name, own in zip(classes, names, words, strict=True):
-        is_code = not own or (numbered[own] > 1 and len(own) == 1) or " ".join(own) in _TRUTH_VALUES
+    for label, name, is_code in zip(classes, names, _are_codes(names), strict=True):
         parts = ["" if is_code else " ".join(name), descriptions.get(label, "")]
         texts.append(": ".join(filter(None, parts)))
     return texts
+
+
+def _are_codes(names: list[list[str]]) -> list[bool]:
+    """Whether each name says nothing. `yes` and `w2` are taken for words only among names that are mostly words."""
+    words = [tuple(filter(_is_word, name)) for name in names]
+    # `class_1` and `class_2` differ only by a number or a letter, so their one word says nothing about either.
+    numbered = Counter(own for own, name in zip(words, names, strict=True) if len(own) == 1 < len(name))
+    are_codes = [not own or numbered[own] > 1 or " ".join(own) in _TRUTH_VALUES for own in words]
+    if 2 * sum(are_codes) >= len(names):
+        return are_codes
+    return [
+        numbered[own] > 1 or len("".join(name)) < 2 or "".join(name).isdigit()
+        for own, name in zip(words, names, strict=True)
+    ]
 
 
 def name_words(name: str) -> list[str]:

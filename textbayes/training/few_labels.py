@@ -8,7 +8,7 @@ import numpy as np
 from textbayes.corpus.corpus import Corpus
 from textbayes.corpus.targets import Classes
 from textbayes.errors import TextBayesError
-from textbayes.learners.calibration import log_proportions
+from textbayes.learners.calibration import log_proportions, softmax
 from textbayes.learners.em.guarded import spread, votes
 from textbayes.learners.em.mixture import centred
 from textbayes.learners.examples import texts_with
@@ -47,9 +47,11 @@ def learn_with_em(corpus: Corpus[Classes], plan: Plan, earlier: Search | None) -
 
     models = problem.finish(search)
     fits = _em_fits(problem, search, models)
+    checking = replace(plan, em_settings=replace(settings, mix_concentration=settings.pool_concentration))
     if alone is not None:
+        sizes = _trusted_sizes(fits, alone, corpus, checking, sizes)
         fits.append(_on_the_scale_of_em(alone, corpus, plan, sizes))
-    combined = self_check_fits(fits, corpus, plan, sizes)
+    combined = self_check_fits(fits, corpus, checking, sizes)
     if corpus.holdout.class_texts.min() < 2:
         combined = replace(combined, swap_chances=problem.swap_chances(search, models))
 
@@ -121,6 +123,19 @@ def _labels_alone(corpus: Corpus[Classes], plan: Plan) -> Combination | None:
     if alone.scores is None:
         return None
     return replace(alone, views=tuple(view.among_words(columns) for view in alone.views))
+
+
+def _trusted_sizes(
+    fits: list[Fit], alone: Combination, corpus: Corpus[Classes], plan: Plan, sizes: np.ndarray
+) -> np.ndarray:
+    """The classes' `sizes` by EM's `fits`, moved to those by the labels `alone` as far as the self-check trusts them.
+
+    Where the pool's topics are not the classes, EM's sizes are as wrong as its answers.
+    """
+    if alone.pool_logits is None or not len(alone.pool_logits):
+        return sizes
+    trust = self_check_fits([*fits, _on_the_scale_of_em(alone, corpus, plan, sizes)], corpus, plan, sizes).weights[-1]
+    return (1 - trust) * sizes + trust * sizes.sum() * softmax(alone.pool_logits).mean(axis=0)
 
 
 def _on_the_scale_of_em(alone: Combination, corpus: Corpus[Classes], plan: Plan, sizes: np.ndarray) -> Fit:

@@ -221,6 +221,7 @@ def _model(corpus: Corpus[Classes], combination: Combination, plan: Plan) -> Cla
     featurizers = {block: corpus.featurizers[block] for block in views}
     if not used.all():
         featurizers[WORDS] = WordFeaturizer(corpus.vocabulary.select(used))
+    goes_by_words = not (plan.textbook or options.prunes or MEANING in views)
     return Classifier(
         featurizers,
         views,
@@ -228,9 +229,16 @@ def _model(corpus: Corpus[Classes], combination: Combination, plan: Plan) -> Cla
         evidence,
         Settings(options.changed()),
         TrainingRecord(options.method, documents, unlabelled, census.documents.tolist(), combination.chosen),
-        familiarity=None if plan.textbook or options.prunes or MEANING in views else Familiarity.fit(corpus),
+        familiarity=_familiarity(corpus, combination) if goes_by_words else None,
         nearness=_nearness(corpus, views[MEANING]) if MEANING in views else None,
     )
+
+
+def _familiarity(corpus: Corpus[Classes], combination: Combination) -> Familiarity | None:
+    """Labels may be chosen for being easy or hard, so a pool that outnumbers them says better what is usual."""
+    if len(corpus.holdout.pool) > len(corpus.holdout.rows):
+        return Familiarity.fit(corpus, corpus.holdout.pool, combination.pool_scores)
+    return Familiarity.fit(corpus, corpus.holdout.rows, combination.scores)
 
 
 def _nearness(corpus: Corpus[Classes], views: Sequence[View]) -> "Nearness | None":

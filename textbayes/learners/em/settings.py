@@ -126,7 +126,9 @@ class EMSettings:
     prior_mix: tuple[float, float, float] = (0.35, 0.45, 0.2)
     """The weights of the subject, the wording and the labels alone, before any evidence."""
     mix_concentration: float = 4.0
-    """The strength of the Dirichlet prior around `prior_mix`."""
+    """The strength of the Dirichlet prior around a guessed mix."""
+    pool_concentration: float = 2.0
+    """That around `prior_mix`. It is weaker, since EM is often either far better than the labels alone or far worse."""
     usual_scale: float = 0.65
     """What the mixed logits usually have to be multiplied by."""
     singleton_discount: float = 0.4
