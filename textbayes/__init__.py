@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from textbayes.api.modelling import TrainingResult as TrainingResult
     from textbayes.api.modelling import inspect as inspect
     from textbayes.api.modelling import load as load
+    from textbayes.api.modelling import recalibrate as recalibrate
+    from textbayes.api.modelling import recalibrate_files as recalibrate_files
     from textbayes.api.modelling import train_files as train_files
     from textbayes.api.modelling import update_files as update_files
     from textbayes.api.outputs import DocumentTable as DocumentTable
@@ -117,6 +119,8 @@ _HOMES = {
     "inspect": "api.modelling",
     "load": "api.modelling",
     "predict_files": "api.answering",
+    "recalibrate": "api.modelling",
+    "recalibrate_files": "api.modelling",
     "suggest": "api.suggesting",
     "suggest_files": "api.suggesting",
     "train_files": "api.modelling",

@@ -16,6 +16,7 @@ from textbayes.reports.model_report import inspection_text
 from textbayes.results import TableResult, columns_of
 
 if TYPE_CHECKING:
+    from textbayes.analysis.metrics import Evaluation
     from textbayes.learners.tan.tree import Tree
 
 _PLACEHOLDER = re.compile(
@@ -79,6 +80,16 @@ def update_summary(old: Classifier, new: Classifier) -> dict[str, Any]:
         "classes": [label for label in new.labels if label not in old.labels],
     }
     return model_summary(new) | {"added": added}
+
+
+def recalibration_summary(new: Classifier, before: "Evaluation") -> dict[str, Any]:
+    """The summary of the `new` model, with what the old one expected and how it did on the sample."""
+    return model_summary(new) | {
+        "before": {"estimate": before.expected, "accuracy": before.accuracy, "ece": before.ece},
+        "too_good": before.too_good,
+        "unseen_labels": before.unseen,
+        "unseen_documents": before.unseen_documents,
+    }
 
 
 def headline(summary: Mapping[str, Any]) -> dict[str, Any]:
@@ -162,7 +173,7 @@ def _held_out_rates(model: Classifier) -> tuple[list[float | None], list[float |
         totals = np.bincount(classes, minlength=n_classes).tolist()
         return [right / total if total else None for right, total in zip(hits, totals, strict=True)]
 
-    return rates(evidence.predicted), rates(evidence.truth)
+    return rates(evidence.predicted), rates(evidence.known_truth)
 
 
 def _regressor_summary(model: Regressor) -> dict[str, Any]:

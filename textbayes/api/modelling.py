@@ -1,11 +1,18 @@
-"""Training a model on files, adding to it, opening it and looking inside it."""
+"""Training a model on files, adding to it, recalibrating it, opening it and looking inside it."""
 
-from collections.abc import Mapping
-from contextlib import nullcontext
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO, cast
 
-from textbayes.analysis.inspection import Inspection, headline, inspect_model, model_summary, update_summary
+from textbayes.analysis.inspection import (
+    Inspection,
+    headline,
+    inspect_model,
+    model_summary,
+    recalibration_summary,
+    update_summary,
+)
 from textbayes.api.arguments import (
     ClassifierLike,
     Column,
@@ -36,7 +43,7 @@ if TYPE_CHECKING:
 
 
 class TrainingResult(Result):
-    """The model that `train_files` or `update_files` made, with a summary of what it learned from.
+    """The model that `train_files`, `update_files` or `recalibrate_files` made, with a summary.
 
     `print` it for the command's summary. `to_dict` has the keys of the command's ``--json``.
 
@@ -204,14 +211,103 @@ def update_files(
     from textbayes.training.from_files import update_on_files
 
     data = data_files(data)
-    if output is not None:
-        check_output(output, paths_among(data), "model")
-    with nullcontext() if output is None else locked(output):
+    with _replacing(output, data):
         old = open_classifier(model)
         new = update_on_files(old, data, read_options(old, text=text, label=label, encoding=encoding, header=header))
         if output is not None:
             model_file.save(new, output)
     return TrainingResult(new, update_summary(old, new), output)
+
+
+def recalibrate(model: ClassifierLike, texts: Iterable[Any], labels: Iterable[Any]) -> "TextClassifier":
+    """Set a model's probabilities, estimate and thresholds from a labelled random sample, without retraining.
+
+    Parameters
+    ----------
+    model : TextClassifier, str, path-like or binary file
+        A fitted model or a model file. It is left as it is.
+    texts : list, array or column of str
+        Documents picked at random from those that the model will answer. It must not have learned their labels.
+    labels : list, array or column
+        Their labels. A document with None is left out, and one whose label the model lacks counts as a mistake.
+
+    Returns
+    -------
+    TextClassifier
+        The new model.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> import textbayes as tb
+    >>> model = tb.train_files("corpora/tickets_unlabelled.csv", seeds="corpora/tickets_seeds.json").model
+    >>> sample = pd.read_csv("corpora/tickets_test.csv")
+    >>> model.estimate_, tb.recalibrate(model, sample["text"], sample["label"]).estimate_["documents"]
+    (None, 60)
+    """
+    from textbayes.analysis.recalibration import recalibrated
+    from textbayes.corpus.documents import Documents
+
+    new, _ = recalibrated(open_classifier(model), [Documents.of(texts, labels)])
+    estimator = cast("TextClassifier", _as_estimator(new))
+    return estimator.set_params(encoder=getattr(model, "encoder", estimator.encoder))
+
+
+def recalibrate_files(
+    model: ClassifierLike,
+    data: Files,
+    *,
+    output: PathLike | None = None,
+    encoder: Any = None,
+    text: Columns = (),
+    label: Column | None = None,
+    encoding: str = "utf-8",
+    header: bool = True,
+) -> TrainingResult:
+    """Recalibrate a model on a labelled random sample in files of any size, as ``textbayes recalibrate`` does.
+
+    Parameters
+    ----------
+    model : TextClassifier, str, path-like or binary file
+        A fitted model or a model file. It is left as it is, unless `output` names it too.
+    data : str, path-like or list of them
+        Files, folders or globs, in any form that the commands read. "-" is standard input.
+    output : str or path-like, default=None
+        The model file to write, if any.
+    encoder : str, path-like or object, default=None
+        The model's encoder, if it is an object, has moved, or is still to be downloaded.
+    text : str, int or list of them, default=()
+        The columns of text, by name or by number from 1. By default they are found, or are those of the model.
+    label : str or int, default=None
+        The column of labels. By default it is found.
+    encoding : str, default="utf-8"
+        The encoding of the files.
+    header : bool, default=True
+        False says that a table's first row is data.
+
+    Returns
+    -------
+    TrainingResult
+        The summary, whose `model` is the new estimator.
+
+    Examples
+    --------
+    >>> import textbayes as tb
+    >>> model = tb.train_files("corpora/tickets_train.csv").model
+    >>> tb.recalibrate_files(model, "corpora/tickets_test.csv").to_dict()["recalibrated_on"]
+    60
+    """
+    from textbayes.analysis.recalibration import recalibrated
+    from textbayes.corpus.sources import Reader, Source
+
+    data = data_files(data)
+    with _replacing(output, data):
+        old = open_classifier(model, encoder)
+        reading = read_options(old, text=text, label=label, encoding=encoding, header=header)
+        new, before = recalibrated(old, Reader([Source(data, reading, "label")]).read())
+        if output is not None:
+            model_file.save(new, output)
+    return TrainingResult(new, recalibration_summary(new, before), output)
 
 
 def load(path: PathLike | BinaryIO, *, encoder: Any = None) -> "TextClassifier | TextRegressor":
@@ -265,6 +361,17 @@ def inspect(model: "ClassifierLike | RegressorLike", *, top: int = 10) -> Inspec
     'blue'
     """
     return inspect_model(open_model(model), whole_number("top", top, 0))
+
+
+@contextmanager
+def _replacing(output: PathLike | None, data: Files) -> Iterator[None]:
+    """Check the `output`, and hold its lock from reading a model to writing it, so that no other change is lost."""
+    if output is None:
+        yield
+        return
+    check_output(output, paths_among(data), "model")
+    with locked(output):
+        yield
 
 
 def _as_estimator(model: Classifier | Regressor) -> "TextClassifier | TextRegressor":

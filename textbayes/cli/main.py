@@ -19,6 +19,7 @@ COMMANDS = (
     "train",
     "update",
     "evaluate",
+    "recalibrate",
     "classify",
     "predict",
     "suggest",

@@ -143,7 +143,7 @@ def _for_precision(model: Classifier, precision: float, overall: bool) -> np.nda
             "give a labelled random sample to `recalibrate`."
         )
         return least
-    calibrated = model.settings.restored().calibrate
+    calibrated = model.is_calibrated
     groups, cuts, supported = supported_precisions(evidence, _class_weights(model, evidence), calibrated, overall)
     np.minimum.at(least, groups[supported >= precision], cuts[supported >= precision])
     best = np.zeros(n_classes)
@@ -169,6 +169,8 @@ def _for_precision(model: Classifier, precision: float, overall: bool) -> np.nda
 
 def _class_weights(model: Classifier, evidence: Evidence) -> np.ndarray:
     """How much commoner each class will be than it is among the labels: by a given prior, or by unlabelled texts."""
+    if model.training.recalibrated_on:  # The labels are a fair sample.
+        return np.ones(len(model.labels))
     prior = model.head.prior
     if prior is not None and "class_prior" in model.settings.options:
         return np.exp(prior - prior.max()).clip(1e-12) / np.maximum(model.training.class_sizes, 1)

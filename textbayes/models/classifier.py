@@ -62,6 +62,8 @@ class TrainingRecord:
     chosen: dict[str, Any]
     from_clusters: bool = False
     """Whether a clustering gave the labels. Agreeing with those is no accuracy, so such a model has no evidence."""
+    recalibrated_on: int = 0
+    """The size of the labelled sample that has since set the calibration and the evidence, or 0."""
 
     def validate(self) -> None:
         require(all(type(size) is int for size in self.class_sizes), "a class has no size")
@@ -87,6 +89,11 @@ class Classifier(Cached):
     @property
     def classes(self) -> np.ndarray:
         return self.head.classes
+
+    @property
+    def is_calibrated(self) -> bool:
+        """Whether the probabilities are meant to be believed, and not only to rank the answers."""
+        return bool(self.training.recalibrated_on or self.settings.restored().calibrate)
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
@@ -142,7 +149,7 @@ class Classifier(Cached):
             dimensions = np.shape(getattr(self.featurizers.get(MEANING), "centre", ()))[1:]
             require(self.nearness.means.shape == (n_classes, *dimensions), "a class has no mean")
         if self.evidence:
-            require_indices(np.r_[self.evidence.truth, self.evidence.predicted], n_classes)
+            require_indices(np.r_[self.evidence.known_truth, self.evidence.predicted], n_classes)
         if self.evidence and self.evidence.forecast:
             require_indices(self.evidence.forecast.pool_predicted, n_classes)
 

@@ -8,6 +8,9 @@ import numpy as np
 from textbayes.priors import rate_interval
 from textbayes.validation import require, require_array
 
+UNSEEN = -1
+"""The true class of a document whose label the model lacks. Only a sample for recalibrating has such documents."""
+
 
 @dataclass(frozen=True, eq=False)
 class Forecast:
@@ -46,6 +49,10 @@ class Evidence:
     forecast: Forecast | None = None
     """Without one, the held-out documents are taken for a fair sample of those to come."""
 
+    @property
+    def known_truth(self) -> np.ndarray:
+        return self.truth[self.truth != UNSEEN]
+
     def estimate(self) -> dict[str, Any]:
         """The accuracy to expect on new documents like these, with its 95% interval."""
         if self.forecast is not None:
@@ -62,9 +69,9 @@ class Evidence:
 
     def baseline(self) -> float:
         """The accuracy of always giving the commonest label."""
-        sizes = np.bincount(self.truth, self.weights)
+        sizes = np.bincount(self.truth - UNSEEN, self.weights, 2)
         unseen_rate = self.singleton_rate if self.forecast is None else self.forecast.unseen_rate
-        return float(sizes.max() / sizes.sum() * (1 - unseen_rate))
+        return float(sizes[1:].max() / sizes.sum() * (1 - unseen_rate))
 
     def validate(self) -> None:
         require_array(self.truth, np.int64, (None,))

@@ -12,16 +12,19 @@ Summary = Mapping[str, Any]
 
 _CLUSTERS_LINE = (
     "Accuracy: unknown, as the classes are clusters that no person checked. A probability says how well a text fits a "
-    "cluster, and not that the cluster is right. Label a sample, and measure with `textbayes evaluate`."
+    "cluster, and not that the cluster is right. Label a random sample with the clusters' names, and give "
+    "it to `textbayes recalibrate`."
 )
 _CLASSES_NAMED = 10
 _NAME_LENGTH = 40
 
 
 def training_text(summary: Summary, path: str | None) -> str:
-    """What `train` or `update` prints. `path` is where the model was saved."""
+    """What `train`, `update` or `recalibrate` prints. `path` is where the model was saved."""
     if "added" in summary:
         lines = _update_lines(summary)
+    elif "before" in summary:
+        lines = _recalibration_lines(summary)
     elif summary["method"] == "regression":
         lines = _regressor_lines(summary)
     else:
@@ -73,6 +76,8 @@ def _classifier_lines(summary: Summary, class_sizes: list[int]) -> list[str]:
     ]
     if isinstance(em := summary["chosen"].get("em"), dict):
         lines.append(_em_line(em, summary["estimate"]))
+    if summary["recalibrated_on"]:
+        lines.append(_recalibrated_line(summary))
     if summary["from_clusters"] and not summary["estimate"]:
         lines.append(_CLUSTERS_LINE)
     else:
@@ -95,6 +100,20 @@ def _update_lines(summary: Summary) -> list[str]:
     if added["classes"]:
         first += f" New classes: {_class_names(added['classes'])}."
     return [first, f"The model now has {summary['documents']:,} documents in {len(summary['classes']):,} classes."]
+
+
+def _recalibration_lines(summary: Summary) -> list[str]:
+    before = summary["before"]
+    expected = f"expected {before['estimate']['accuracy']:.1%}" if before["estimate"] else "had no estimate"
+    return [
+        _recalibrated_line(summary),
+        f"Before, the model {expected}, and got {before['accuracy']:.1%} of them right.",
+        _accuracy_line(summary["estimate"], summary["baseline"]),
+    ]
+
+
+def _recalibrated_line(summary: Summary) -> str:
+    return f"Recalibrated on a sample of {summary['recalibrated_on']:,} documents."
 
 
 def _class_names(labels: list[Any]) -> str:
@@ -128,7 +147,7 @@ def _accuracy_line(estimate: Summary | None, baseline: float) -> str:
     if not estimate:
         return (
             "Accuracy: unknown, and the probabilities are untested, as no labelled document could be held out. "
-            "Measure both with `textbayes evaluate`."
+            "Give a labelled random sample to `textbayes recalibrate`."
         )
     low, high = estimate["interval"]
     return (

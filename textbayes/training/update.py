@@ -152,14 +152,21 @@ def update(model: Classifier, documents: Documents) -> Classifier:
     sizes = examples.census.documents.copy()
     sizes[old_classes[:-1]] += model.training.class_sizes
     same_classes = len(classes) == len(model.labels)
+    head = ClassHead.of(classes, calibration, None if model.head.prior is None else prior)
+    training = replace(model.training, documents=model.training.documents + len(labels), class_sizes=sizes.tolist())
+    if same_classes and training.recalibrated_on and is_possible(model.head.calibration.bias).all():
+        head = model.head  # The random sample knows the classes' shares better than the added documents do.
+    else:
+        training = replace(training, recalibrated_on=0)
+    keeps_evidence = same_classes and training.recalibrated_on == model.training.recalibrated_on
     return replace(
         model,
         featurizers={WORDS: WordFeaturizer(vocabulary)},
         views={WORDS: (grown,)},
-        head=ClassHead.of(classes, calibration, None if model.head.prior is None else prior),
-        evidence=model.evidence if same_classes else None,
+        head=head,
+        evidence=model.evidence if keeps_evidence else None,
         familiarity=model.familiarity if same_classes else None,
-        training=replace(model.training, documents=model.training.documents + len(labels), class_sizes=sizes.tolist()),
+        training=training,
     )
 
 

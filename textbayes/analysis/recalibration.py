@@ -1,0 +1,257 @@
+"""Setting a fitted model's calibration, estimate and thresholds from a labelled random sample.
+
+The views stay as they are. The head is fitted again with the old one as its prior, and the evidence is cross-fitted:
+each document is answered by a head that was fitted without it and its near-copies.
+"""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from textbayes.analysis.evaluation import ClassScorer, GivenProbabilities
+from textbayes.analysis.metrics import Evaluation
+from textbayes.corpus.documents import Documents
+from textbayes.corpus.near_copies import families_of
+from textbayes.corpus.reservoir import SAMPLE_BYTES
+from textbayes.corpus.targets import Classes
+from textbayes.errors import TextBayesError
+from textbayes.labels import class_numbers_in
+from textbayes.learners.calibration import IMPOSSIBLE, Calibration, is_possible, log_proportions, softmax
+from textbayes.learners.holdout import Holdout
+from textbayes.messages import counted, listed, note, progress
+from textbayes.models.classifier import Classifier, Scored
+from textbayes.models.evidence import UNSEEN, Evidence
+from textbayes.models.head import ClassHead
+from textbayes.text.tokens import fingerprints
+from textbayes.text.wording import Wording
+
+FEWEST_TEXTS = 10
+MOST_DOCUMENTS, MOST_SCORES = 20_000, 2_000_000
+"""A larger sample is thinned at random, to at most this many documents, and documents times classes."""
+_ALWAYS_KEPT = 1000
+_FOLDS = 10
+_SCALE_DEVIATION, _UNTESTED_SCALE_DEVIATION, _POWER_DEVIATION = 0.25, 0.6, 0.2
+"""The prior deviations of the log of the scale, for a model with and without evidence, and of the power."""
+_BIAS_DEVIATIONS = np.geomspace(0.1, 3, 12)
+"""How far the biases may have moved. The sample's marginal likelihood chooses among these."""
+_USUAL_SPREAD = 2.0
+"""The standard deviation over the classes of a typical document's calibrated logits."""
+_PRIOR_WORTH, _CEILING_WORTH = 20, 10
+"""The documents that the old class prior is worth, and the answers that the ceiling of a class is worth."""
+
+
+class _Sample(NamedTuple):
+    """What a head is fitted to. `truth` is `UNSEEN` for a label that is no class of the model."""
+
+    scores: np.ndarray
+    featureless: np.ndarray
+    truth: np.ndarray
+
+    def take(self, rows: np.ndarray) -> "_Sample":
+        return _Sample(*(column[rows] for column in self))
+
+
+def recalibrated(model: Classifier, batches: Iterable[Documents[Classes]]) -> tuple[Classifier, Evaluation]:
+    """The new model, and how the old one did on the documents that were used."""
+    most = int(np.clip(MOST_SCORES // len(model.labels), _ALWAYS_KEPT, MOST_DOCUMENTS))
+    documents = _fair_sample(batches, most)
+    progress("Recalibrating")
+    scores, featureless = map(np.concatenate, zip(*model.map(documents.texts, _scores_of_run), strict=True))
+    sample = _Sample(scores, featureless, class_numbers_in(model.labels, documents.classes, documents.labels))
+    before = _evaluation(model, documents, sample)
+
+    # To the holdout, the unseen labels are one more class.
+    labels = np.where(sample.truth == UNSEEN, len(model.labels), sample.truth)
+    prints = fingerprints(documents.texts)
+    holdout = Holdout(labels, len(model.labels) + 1, prints, families_of(Wording.of(documents.texts), prints, labels))
+    if holdout.most_folds < FEWEST_TEXTS:
+        raise TextBayesError(
+            f"The sample has {counted(holdout.most_folds, 'different labelled text')}, and recalibrating needs at least "
+            f"{FEWEST_TEXTS}. A few hundred, picked at random, give a useful estimate."
+        )
+    _give_notes(before)
+
+    start = _starting_head(model, scores)
+    deviation = _SCALE_DEVIATION if model.evidence and model.is_calibrated else _UNTESTED_SCALE_DEVIATION
+    weights = _family_weights(holdout)
+    predicted, confidence = np.empty(len(labels), np.int64), np.empty(len(labels))
+    for learned, tested in holdout.splits(_FOLDS):
+        head = _fitted_head(start, sample.take(learned), weights[learned], deviation)
+        probabilities = head.probabilities(head.logits(scores[tested], featureless[tested]))
+        predicted[tested], confidence[tested] = probabilities.argmax(axis=1), probabilities.max(axis=1)
+
+    rows = _evidence_rows(holdout, predicted == sample.truth)
+    new = replace(
+        model,
+        head=_fitted_head(start, sample, weights, deviation),
+        evidence=Evidence(sample.truth[rows].astype(np.int64), predicted[rows], confidence[rows]),
+        training=replace(model.training, recalibrated_on=len(documents)),
+    )
+    return new, before
+
+
+def _fair_sample(batches: Iterable[Documents[Classes]], most: int) -> Documents[Classes]:
+    """The labelled documents, or a seeded random choice of them that is bounded in number and in bytes.
+
+    Training's `Reservoir` won't do, since it favours rare classes and takes all the copies of a text or none.
+    """
+    random = np.random.default_rng(0)
+    kept: list[Documents[Classes]] = []
+    keys, cutoff, labelled, unlabelled = np.empty(0), 1.0, 0, 0
+    for batch in batches:
+        rows = np.flatnonzero(batch.labels >= 0)
+        labelled += len(rows)
+        unlabelled += len(batch) - len(rows)
+        drawn = random.random(len(rows))
+        joined = Documents.concat([*kept, batch.take(rows[drawn < cutoff])])
+        keys = np.r_[keys, drawn[drawn < cutoff]]
+
+        order = np.argsort(keys)
+        room = np.clip(np.searchsorted(np.cumsum(joined.sizes[order]), SAMPLE_BYTES), _ALWAYS_KEPT, most)
+        if len(keys) > room:
+            cutoff = keys[order[room]]
+        joined, keys = joined.take(np.flatnonzero(keys < cutoff)), keys[keys < cutoff]
+        present, labels = np.unique(joined.labels, return_inverse=True)
+        kept = [joined.with_target(Classes(joined.classes[present], labels))]
+    if not labelled:
+        raise TextBayesError("No document has a label, so there is nothing to recalibrate on.")
+    if unlabelled:
+        note(f"Left out {counted(unlabelled, 'document')} without a label.")
+    if len(keys) < labelled:
+        note(f"The sample is large, so {len(keys):,} of its {labelled:,} documents were picked at random.")
+    return replace(kept[0], positions=np.arange(len(keys)))
+
+
+def _scores_of_run(scored: Scored) -> tuple[np.ndarray, np.ndarray]:
+    return scored.scores, np.zeros(len(scored.scores), bool) if scored.featureless is None else scored.featureless
+
+
+def _evaluation(model: Classifier, documents: Documents[Classes], sample: _Sample) -> Evaluation:
+    scorer = ClassScorer(model.labels, None, model.evidence.estimate() if model.evidence else None)
+    probabilities = model.head.probabilities(model.head.logits(sample.scores, sample.featureless))
+    scorer.add(GivenProbabilities(model.labels, probabilities), documents)
+    return scorer.result()
+
+
+def _give_notes(before: Evaluation) -> None:
+    if before.expected and before.too_good:
+        note(
+            f"The model gets {before.accuracy:.1%} of the sample right, far above the {before.expected['accuracy']:.1%} "
+            "that it expected. If it was trained on these documents, or gave these labels itself, the new figures are "
+            "too good: recalibrate on others."
+        )
+    if before.unseen:
+        note(
+            f"The model has no class {listed(map(repr, before.unseen))} ({before.unseen_documents:,} of "
+            f"{before.documents:,} documents). Those count as mistakes; only training adds a class."
+        )
+
+
+def _family_weights(holdout: Holdout) -> np.ndarray:
+    """Each copy counts, as it will in use, but the whole sample weighs only as much as its families do."""
+    return np.full(len(holdout.labels), len(holdout.independent) / len(holdout.labels))
+
+
+def _evidence_rows(holdout: Holdout, right: np.ndarray) -> np.ndarray:
+    """As many rows as there are families, so that copies don't narrow the interval.
+
+    They are spread evenly over the right and the wrong answers, so their accuracy is that of the whole sample.
+    """
+    order = np.lexsort((holdout.families, right))
+    count = len(holdout.independent)
+    return order[((np.arange(count) + 0.5) * len(order) / count).astype(np.int64)]
+
+
+def _starting_head(model: Classifier, scores: np.ndarray) -> ClassHead:
+    """The head that the prior is centred on. No label of the sample goes into it."""
+    calibration = model.head.calibration
+    spread = float(np.sqrt(scores.var(axis=1).mean())) or 1.0
+    if not calibration.power:  # The knee has had no effect so far, so it is free to suit these scores.
+        calibration = replace(calibration, knee=spread / 2)
+    if not model.is_calibrated:  # Raw naive Bayes is known to be overconfident, and most of all on long texts.
+        calibration = replace(calibration, scale=1.0, power=0.5)
+        typical = float(np.median(calibration.temperature(scores) * scores.std(axis=1)))
+        calibration = replace(calibration, scale=_USUAL_SPREAD / max(typical, _USUAL_SPREAD))
+    return replace(model.head, calibration=calibration)
+
+
+def _fitted_head(old: ClassHead, sample: _Sample, weights: np.ndarray, scale_deviation: float) -> ClassHead:
+    n_classes = len(old.labels)
+    prior, doubts = old.prior, old.doubts
+    scored = np.ones(len(weights), bool)
+    if prior is not None:
+        scored = ~sample.featureless
+        known = sample.truth != UNSEEN
+        sizes = np.bincount(sample.truth[known], weights[known], n_classes) + _PRIOR_WORTH * softmax(prior[None])[0]
+        prior = log_proportions(sizes * is_possible(prior))
+    calibration = old.calibration
+    if scored.any():
+        calibration = _fitted_calibration(calibration, sample.take(scored), weights[scored], scale_deviation)
+    if doubts is not None:  # A ceiling stands in for tests of a class's answers, and gives way to them.
+        answers = np.bincount(old.calibration.logits(sample.scores).argmax(axis=1), weights, n_classes)
+        doubts = doubts * _CEILING_WORTH / (_CEILING_WORTH + answers)
+    return replace(old, calibration=calibration, prior=prior, doubts=doubts)
+
+
+def _fitted_calibration(old: Calibration, sample: _Sample, weights: np.ndarray, scale_deviation: float) -> Calibration:
+    """The most probable calibration, under normal priors on how far it is from the `old` one.
+
+    The changes are the log of a factor on all the logits, a step in the power, and a step in each bias. A document
+    whose class the model can't answer has every class as its target, which lowers the confidence.
+    """
+    from scipy.optimize import minimize
+
+    possible = is_possible(old.bias)
+    bias = old.bias[possible] - old.bias[possible].mean()
+    tempered = old.temperature(sample.scores)[:, None] * sample.scores[:, possible]
+    tempered -= tempered.mean(axis=1, keepdims=True)
+    targets = (sample.truth[:, None] == np.flatnonzero(possible)).astype(float)
+    targets[~targets.any(axis=1)] = 1 / len(bias)
+    # The slope of each document's log temperature in the power. Centred, it leaves a typical document as it is.
+    slopes = np.log(replace(old, scale=1.0, power=1.0).temperature(sample.scores))
+    typical_slope = float(slopes.mean())
+    slopes -= typical_slope
+
+    def parts(changes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        of_scores = np.exp(changes[0] + changes[1] * slopes)[:, None] * tempered
+        of_bias = np.exp(changes[0]) * bias
+        return of_scores, of_bias, softmax(of_scores + (of_bias + changes[2:]))
+
+    def loss(steps: np.ndarray, deviations: np.ndarray) -> tuple[float, np.ndarray]:
+        """`steps` are the changes in units of their prior `deviations`."""
+        changes = steps * deviations
+        of_scores, of_bias, probabilities = parts(changes)
+        logits = of_scores + (of_bias + changes[2:])
+        log_totals = logits.max(axis=1) - np.log(probabilities.max(axis=1))
+        value = weights @ (log_totals - np.einsum("dc,dc->d", targets, logits))
+        errors = probabilities - targets
+        by_document, by_class = weights * np.einsum("dc,dc->d", errors, of_scores), weights @ errors
+        gradient = np.r_[by_document.sum() + by_class @ of_bias, by_document @ slopes, by_class]
+        return value + steps @ steps / 2, gradient * deviations + steps
+
+    def most_probable(bias_deviation: float) -> np.ndarray:
+        deviations = np.r_[scale_deviation, _POWER_DEVIATION, np.full(len(bias), bias_deviation)]
+        limits = [np.array([-8, 8]) / scale_deviation, (np.array([0, 1]) - old.power) / _POWER_DEVIATION]
+        bounds = limits + [(None, None)] * len(bias)
+        found = minimize(loss, 0 * deviations, (deviations,), "L-BFGS-B", jac=True, bounds=bounds, tol=1e-6)
+        return found.x * deviations
+
+    probabilities = parts(most_probable(0))[2]
+    changes = most_probable(_bias_deviation(probabilities, targets, weights))
+    new_bias = np.full(len(old.bias), IMPOSSIBLE)
+    new_bias[possible] = np.exp(changes[0]) * bias + changes[2:]
+    scale = old.scale * np.exp(changes[0] - changes[1] * typical_slope)
+    return Calibration(new_bias, float(scale), float(np.clip(old.power + changes[1], 0, 1)), old.knee)
+
+
+def _bias_deviation(probabilities: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> float:
+    """How far the biases seem to have moved, by Laplace's approximation around the `probabilities` of the old ones.
+
+    Biases that were right then stay put, so that a small sample costs no accuracy.
+    """
+    slopes, curvatures = weights @ (targets - probabilities), weights @ (probabilities * (1 - probabilities))
+    variances = _BIAS_DEVIATIONS[:, None] ** 2
+    gains = slopes**2 / (curvatures + 1 / variances) - np.log1p(variances * curvatures)
+    return float(_BIAS_DEVIATIONS[np.argmax(gains.sum(axis=1) / 2 - _BIAS_DEVIATIONS)])
