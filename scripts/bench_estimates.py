@@ -1,15 +1,16 @@
 """Stated figures against the truth: the accuracy estimate, its interval, the pool's gain and `min_precision`.
 
-python scripts/bench_estimates.py [chosen] [products]
+python scripts/bench_estimates.py [chosen] [products] [recalibrated]
 """
 
+import json
 import logging
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from harness import CORPORA, corpus, run_sections, table
+from harness import CORPORA, TEXTBOOK, corpus, data, run_sections, table
 
 import textbayes as tb
 from textbayes.datasets.pages import is_page, page_text
@@ -98,6 +99,59 @@ def products() -> None:
     )
 
 
+def models_to_recalibrate() -> Iterator[tuple[str, str, Any]]:
+    """Each model, with its corpus and how it was made."""
+    texts, labels = corpus("20newsgroups", "train")
+    seeds = json.loads((data() / "corpora" / "20newsgroups" / "seed_words.json").read_text())
+    yield "20newsgroups", "earlier posts", tb.TextClassifier().fit(texts, labels)
+    yield "20newsgroups", "textbook", tb.TextClassifier(**TEXTBOOK).fit(texts, labels)
+    yield "20newsgroups", "seeds", tb.TextClassifier(seeds=seeds).fit(texts[::3])
+    for name, step in ("banking77", 150), ("thucnews_titles", 50):
+        texts, labels = corpus(name, "train")
+        rows = np.random.default_rng(SEEDS[0]).permutation(len(texts))[:POOL]
+        pool, shown, model = [texts[row] for row in rows], np.full(POOL, None), None
+        for _ in range(4):
+            asked = [suggestion.position for suggestion in tb.suggest(pool, shown, model=model, n=step)]
+            shown[asked] = labels[rows[asked]]
+            model = tb.TextClassifier().fit(pool, shown)
+        yield name, "suggest", model
+
+
+def tested(model: Any, texts: list[str], truth: np.ndarray) -> dict[str, float]:
+    """A model's figures on these documents, with abstention for an overall precision."""
+    found = tb.evaluate(model, texts, truth, min_precision=PRECISION, overall=True)
+    stated = model.estimate_ or {"accuracy": np.nan, "interval": [np.nan, np.nan]}
+    return {
+        "real": found.accuracy,
+        "stated": stated["accuracy"],
+        "gap": abs(stated["accuracy"] - found.accuracy),
+        "holds": stated["interval"][0] <= found.accuracy <= stated["interval"][1],
+        "ece": found.ece,
+        "answered": found.abstention["coverage"],
+        "kept": (found.abstention["precision"] or 1) >= TOLERATED,
+    }
+
+
+def recalibrated(runs: int = 30) -> None:
+    """Recalibrate on a random part of the test split, and test on up to 2,500 of its other documents."""
+    rows = []
+    for name, way, model in models_to_recalibrate():
+        texts, truth = corpus(name, "test")
+        for size in 0, 20, 100, 500:
+            found = []
+            for seed in range(runs if size else 1):
+                order = np.random.default_rng([SEEDS[0], size, seed]).permutation(len(texts))
+                sample, rest = order[:size], order[size : size + 2500] if size else order
+                new = tb.recalibrate(model, [texts[row] for row in sample], truth[sample]) if size else model
+                found.append(tested(new, [texts[row] for row in rest], truth[rest]))
+            mean = {key: np.mean([run[key] for run in found]) for key in found[0]}
+            cells = [f"{100 * mean[key]:.1f}".replace("nan", "-") for key in ("stated", "real", "gap")]
+            cells += [f"{mean['holds']:.0%}" if cells[0] != "-" else "-", f"{mean['ece']:.3f}"]
+            cells += [f"{mean['answered']:.0%}", f"{mean['kept']:.0%}"]
+            rows.append(["" if size else f"{name}, {way}", size or "none", *cells])
+    table(("model", "sample", "stated", "real", "gap", "interval holds", "calibration error", "answered", "kept"), rows)
+
+
 if __name__ == "__main__":
     logging.disable(logging.WARNING)
-    run_sections(chosen, products)
+    run_sections(chosen, products, recalibrated)

@@ -68,14 +68,15 @@ def recalibrated(model: Classifier, batches: Iterable[Documents[Classes]]) -> tu
     holdout = Holdout(labels, len(model.labels) + 1, prints, families_of(Wording.of(documents.texts), prints, labels))
     if holdout.most_folds < FEWEST_TEXTS:
         raise TextBayesError(
-            f"The sample has {counted(holdout.most_folds, 'different labelled text')}, and recalibrating needs at least "
-            f"{FEWEST_TEXTS}. A few hundred, picked at random, give a useful estimate."
+            f"The sample has {counted(holdout.most_folds, 'different labelled text')}, and recalibrating needs "
+            f"at least {FEWEST_TEXTS}. A few hundred, picked at random, give a useful estimate."
         )
     _give_notes(before)
 
     start = _starting_head(model, scores)
     deviation = _SCALE_DEVIATION if model.evidence and model.is_calibrated else _UNTESTED_SCALE_DEVIATION
-    weights = _family_weights(holdout)
+    # Each copy counts, as it will in use, but the whole sample weighs only as much as its families do.
+    weights = np.full(len(labels), len(holdout.independent) / len(labels))
     predicted, confidence = np.empty(len(labels), np.int64), np.empty(len(labels))
     for learned, tested in holdout.splits(_FOLDS):
         head = _fitted_head(start, sample.take(learned), weights[learned], deviation)
@@ -138,20 +139,15 @@ def _evaluation(model: Classifier, documents: Documents[Classes], sample: _Sampl
 def _give_notes(before: Evaluation) -> None:
     if before.expected and before.too_good:
         note(
-            f"The model gets {before.accuracy:.1%} of the sample right, far above the {before.expected['accuracy']:.1%} "
-            "that it expected. If it was trained on these documents, or gave these labels itself, the new figures are "
-            "too good: recalibrate on others."
+            f"The model gets {before.accuracy:.1%} of the sample right, far above the "
+            f"{before.expected['accuracy']:.1%} that it expected. If it was trained on these documents, or gave these "
+            "labels itself, the new figures are too good: recalibrate on others."
         )
     if before.unseen:
         note(
             f"The model has no class {listed(map(repr, before.unseen))} ({before.unseen_documents:,} of "
             f"{before.documents:,} documents). Those count as mistakes; only training adds a class."
         )
-
-
-def _family_weights(holdout: Holdout) -> np.ndarray:
-    """Each copy counts, as it will in use, but the whole sample weighs only as much as its families do."""
-    return np.full(len(holdout.labels), len(holdout.independent) / len(holdout.labels))
 
 
 def _evidence_rows(holdout: Holdout, right: np.ndarray) -> np.ndarray:
@@ -167,13 +163,15 @@ def _evidence_rows(holdout: Holdout, right: np.ndarray) -> np.ndarray:
 def _starting_head(model: Classifier, scores: np.ndarray) -> ClassHead:
     """The head that the prior is centred on. No label of the sample goes into it."""
     calibration = model.head.calibration
-    spread = float(np.sqrt(scores.var(axis=1).mean())) or 1.0
+    spread = float(np.median(scores.std(axis=1))) or 1.0
     if not calibration.power:  # The knee has had no effect so far, so it is free to suit these scores.
         calibration = replace(calibration, knee=spread / 2)
     if not model.is_calibrated:  # Raw naive Bayes is known to be overconfident, and most of all on long texts.
-        calibration = replace(calibration, scale=1.0, power=0.5)
-        typical = float(np.median(calibration.temperature(scores) * scores.std(axis=1)))
-        calibration = replace(calibration, scale=_USUAL_SPREAD / max(typical, _USUAL_SPREAD))
+        bent = replace(calibration, scale=1.0, power=0.5)
+        typical = _USUAL_SPREAD / max(spread, _USUAL_SPREAD)
+        # A typical document gets this temperature on its scores and on the bias alike, and so keeps its answer.
+        bias = np.where(is_possible(bent.bias), typical * bent.bias, IMPOSSIBLE)
+        calibration = replace(bent, bias=bias, scale=typical / float(np.median(bent.temperature(scores))))
     return replace(model.head, calibration=calibration)
 
 
