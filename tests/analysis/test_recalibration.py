@@ -29,13 +29,17 @@ def trained(**settings):
 
 @pytest.mark.parametrize("settings", [{}, TEXTBOOK], ids=["default", "textbook"])
 def test_the_figures_hold_after_drift(settings):
-    old, test = trained(**settings), drawn(4000, 1, signal=0.1)
+    def drifted(count, seed):
+        texts, labels = drawn(count, seed, signal=0.2)
+        return texts, [(label + 1) % 4 if row % 5 == 0 else label for row, label in enumerate(labels)]
+
+    old, test = trained(**settings), drifted(4000, 1)
     stated, before = old.estimate_, tb.evaluate(old, *test)
-    new = tb.recalibrate(old, *drawn(1500, 2, signal=0.1))
-    after = tb.evaluate(new, *test, min_precision=0.9, overall=True)
+    new = tb.recalibrate(old, *drifted(1500, 2))
+    after = tb.evaluate(new, *test, min_precision=0.75, overall=True)
     assert new.estimate_["interval"][0] < after.accuracy < new.estimate_["interval"][1]
-    assert after.ece < 0.04 < before.ece
-    assert after.abstention["precision"] > 0.88 and after.abstention["coverage"] > 0.1
+    assert after.ece < 0.7 * before.ece
+    assert after.abstention["precision"] > 0.75 and after.abstention["coverage"] > 0.1
     assert old.estimate_ == stated and tb.evaluate(old, *test).ece == before.ece
 
 

@@ -177,7 +177,7 @@ def _starting_head(model: Classifier, scores: np.ndarray) -> ClassHead:
 
 def _fitted_head(old: ClassHead, sample: _Sample, weights: np.ndarray, scale_deviation: float) -> ClassHead:
     n_classes = len(old.labels)
-    prior, doubts = old.prior, old.doubts
+    prior, risks = old.prior, old.risks
     scored = np.ones(len(weights), bool)
     if prior is not None:
         scored = ~sample.featureless
@@ -187,10 +187,10 @@ def _fitted_head(old: ClassHead, sample: _Sample, weights: np.ndarray, scale_dev
     calibration = old.calibration
     if scored.any():
         calibration = _fitted_calibration(calibration, sample.take(scored), weights[scored], scale_deviation)
-    if doubts is not None:  # A ceiling stands in for tests of a class's answers, and gives way to them.
+    if risks is not None:  # A ceiling stands in for tests of a class's answers, and gives way to them.
         answers = np.bincount(old.calibration.logits(sample.scores).argmax(axis=1), weights, n_classes)
-        doubts = doubts * _CEILING_WORTH / (_CEILING_WORTH + answers)
-    return replace(old, calibration=calibration, prior=prior, doubts=doubts)
+        risks = risks * _CEILING_WORTH / (_CEILING_WORTH + answers)
+    return replace(old, calibration=calibration, prior=prior, risks=risks)
 
 
 def _fitted_calibration(old: Calibration, sample: _Sample, weights: np.ndarray, scale_deviation: float) -> Calibration:
