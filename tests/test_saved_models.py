@@ -86,7 +86,7 @@ def test_the_schema_has_every_field_that_a_part_is_built_from(name):
 
 
 @pytest.mark.parametrize("path", sorted(SAVED.glob("format-1/*.tbm")), ids=lambda path: path.stem)
-def test_an_older_model_is_saved_again_whole(path):
+def test_an_older_model_is_saved_again_whole(path, opened):
     old, file = opened(path), io.BytesIO()
     old.save(file)
     new = tb.load(io.BytesIO(file.getvalue()))

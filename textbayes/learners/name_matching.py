@@ -9,7 +9,7 @@ from textbayes.sparse import Rows
 _BEST_PART = 0.25
 """A name's best matches are this fraction of an even share of the documents."""
 _HIGHEST_SCORE = 2.0
-_EVENING = 0.6
+_EVENING = 0.4
 """The power by which a name whose best matches are weak is raised towards the others."""
 _SHARING = 0.15
 """A feature's weight falls by this power of the number of names that have it."""

@@ -65,12 +65,17 @@ class EMFeatures:
         return wider
 
 
+def has_short_texts(corpus: Corpus, settings: EMSettings) -> bool:
+    words = corpus.words
+    return bool(words.frequencies[corpus.vocabulary.lengths() == 1].sum() <= settings.long_text * words.census.weight)
+
+
 def _useful_columns(corpus: Corpus, guided: np.ndarray, settings: EMSettings) -> np.ndarray:
     words, lengths = corpus.words, corpus.vocabulary.lengths()
     frequencies = words.frequencies
     # A word of one text is no use to EM, unless a label or a seed says what it means.
     useful = (lengths == 1) & (words.stable | (words.counts.take(guided).column_sums() > 0))
-    if frequencies[lengths == 1].sum() <= settings.long_text * words.census.weight:
+    if has_short_texts(corpus, settings):
         useful |= (lengths != 1) & (lengths <= 2) & (frequencies > words.unit)
     columns = np.flatnonzero(useful if useful.any() else frequencies)
     most = max(MOST_WEIGHTS // words.n_classes, 2000)

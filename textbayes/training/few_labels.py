@@ -16,6 +16,7 @@ from textbayes.learners.views import DenseView
 from textbayes.text.seeds import mentions
 from textbayes.text.tokens import scan
 from textbayes.training.combine import Combination, consult, self_check_fits
+from textbayes.training.em_features import has_short_texts
 from textbayes.training.em_runs import MOST_RESPONSIBILITIES, EMProblem, LinearModel, Search, Seeds
 from textbayes.training.forecasting import pool_gain
 from textbayes.training.named import name_counts
@@ -37,8 +38,9 @@ def learn_with_em(corpus: Corpus[Classes], plan: Plan, earlier: Search | None) -
             f"EM holds documents times classes, and the limit is {2 * MOST_RESPONSIBILITIES:,}. "
             "Use fewer of either, or no EM."
         )
-    is_guided = plan.seeds or corpus.words.sizes.any()
-    settings = plan.em_settings if is_guided else plan.em_settings.for_names_alone()
+    settings = plan.em_settings
+    if not plan.seeds and not corpus.words.sizes.any() and has_short_texts(corpus, settings):
+        settings = settings.for_names_alone()
     problem = EMProblem(corpus, settings, _seeds(corpus, plan), name_counts(corpus, plan))
     search = problem.search(earlier)
     _, of_wording = search.responsibilities

@@ -25,7 +25,9 @@ def name_counts(corpus: Corpus[Classes], plan: Plan) -> Rows | None:
     if not any(texts):
         return None
     counts = corpus.vocabulary.count(texts)
-    return counts if len(counts.values) else None
+    # Codes such as `ACQ` share pieces with other words by accident. Only the user can vouch for those.
+    is_found = plan.descriptions or (corpus.vocabulary.lengths()[counts.indices] == 1).any()
+    return counts if len(counts.values) and is_found else None
 
 
 def rests_on_names(corpus: Corpus[Classes], plan: Plan) -> bool:

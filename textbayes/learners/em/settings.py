@@ -32,7 +32,7 @@ class Schedule:
         return replace(self, rounds=rounds, sharpness=(self.sharpness[1],) * 2, first_part=None)
 
 
-_LIGHT = Smoothing(0.4, 0.5)
+_LIGHT = Smoothing(0.4, 0.2)
 _SUBJECT = Schedule(rounds=8, smoothing=Smoothing(5, 0.5), sharpness=(2.0, 4.0), anchor_weight=4)
 _WORDING = Schedule(rounds=7, smoothing=Smoothing(1, 0.1), sharpness=(1.5, 2.5), anchor_weight=7)
 _SEEDED = Schedule(rounds=10, smoothing=Smoothing(5, 0.5), sharpness=(2.0, 4.0), anchor_weight=0, first_part=0.4)
@@ -117,10 +117,10 @@ class EMSettings:
     # The names of classes.
     name_anchor: float = 0.4
     """The weight of good names in the anchor."""
-    lone_name_anchor: float = 0.8
+    lone_name_anchor: float = 0.7
     """That of the name of a class that has no label."""
     name_smoothing: Smoothing = _LIGHT
-    """The smoothing where there are only names. More of it keeps a class too near the few words of its name."""
+    """The smoothing of short texts with only names. More of it keeps a class too near the words of its name."""
 
     # The self-check.
     prior_mix: tuple[float, float, float] = (0.35, 0.45, 0.2)
@@ -153,7 +153,7 @@ class EMSettings:
     """The weight of the runs' agreement on the class itself, against their agreement on all classes."""
 
     def for_names_alone(self) -> "EMSettings":
-        """The settings for a corpus with neither a label nor a seed."""
+        """The settings for a corpus of short texts with neither a label nor a seed."""
 
         def adapted(pair: tuple[Schedule, Schedule]) -> tuple[Schedule, Schedule]:
             return replace(pair[0], smoothing=self.name_smoothing), replace(pair[1], smoothing=self.name_smoothing)
