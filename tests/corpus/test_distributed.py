@@ -57,6 +57,20 @@ def test_workers_that_read_the_files_give_the_local_model(method, client, shards
         assert_same(tb.load(tmp_path / "m.tbm"), {"method": method})
 
 
+@pytest.mark.parametrize("label", ["label", "team"])
+def test_later_files_are_read_as_on_one_machine(label, client, run, tmp_path):
+    table = pd.DataFrame({"body": TEXTS, "day": pd.date_range("2020-01-01", periods=2000), label: LABELS})
+    table[:80].to_csv(tmp_path / "a.csv", index=False)
+    table[80:120].assign(shift=["early", "late"] * 20).to_csv(tmp_path / "b.csv", index=False)
+    table[120:200].drop(columns=label).to_csv(tmp_path / "pool.csv", index=False)
+    files = [tmp_path / name for name in ("a.csv", "b.csv", "pool.csv")]
+    arguments = "train", *files, "--date", "day", "--method", "multinomial", "--json", "-o", tmp_path / "m.tbm"
+    local = json.loads(run(*arguments).stdout)
+    remote = json.loads(run(*arguments, "--scheduler", client.scheduler.address).stdout)
+    assert (remote["documents"], remote["unlabelled"]) == (200, 80) and remote["classes"] == local["classes"]
+    assert remote["estimate"]["accuracy"] == pytest.approx(local["estimate"]["accuracy"])
+
+
 def test_tan_gets_the_same_tree(client):
     settings = {"method": "tan", "max_features": 40}
     model = tb.TextClassifier(**settings).fit(dask.bag.from_sequence(zip(TEXTS, LABELS, strict=True), npartitions=3))

@@ -107,7 +107,7 @@ def file_partitions(reader: Reader, client: Any) -> Partitions:
     """A partition for each file. Where there are fewer files than workers, several share a large one."""
     if not all(source.is_on_disk() for source in reader.sources):
         raise TextBayesError("Workers can't read a pipe. With --scheduler, give files that every worker can open.")
-    files = [replace(source, data=paths) for source in reader.guided_sources() for paths in _apart(source.data)]
+    files = reader.parts(_apart)
     sharers = min(max(len(client.nthreads()) // len(files), 1), MOST_SHARERS)
     shares = [sharers if is_large(os.path.getsize(file.data[0])) else 1 for file in files]
     parts = [(partial(_share, file, share, n),) for file, n in zip(files, shares, strict=True) for share in range(n)]

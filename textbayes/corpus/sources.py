@@ -1,7 +1,7 @@
 """Users' files as batches of documents."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 
@@ -13,7 +13,7 @@ from textbayes.corpus.features import TEXT
 from textbayes.corpus.targets import Classes, Numbers
 from textbayes.datasets.arrays import to_numpy
 from textbayes.datasets.formats import expand
-from textbayes.datasets.reading import read_batches
+from textbayes.datasets.reading import columns_beside_labels, read_batches
 from textbayes.datasets.records import Batch, Need, ReadOptions, Roles
 from textbayes.datasets.streams import STDIN
 from textbayes.errors import TextBayesError
@@ -29,9 +29,11 @@ class Source:
     data: Sequence[str]
     reading: ReadOptions
     need: Need
+    beside: frozenset[str] = frozenset()
+    """The columns that an earlier part of the same DATA had beside its labels."""
 
     def batches(self) -> Iterator[Batch]:
-        return read_batches(self.data, self.reading, self.need)
+        return read_batches(self.data, self.reading, self.need, self.beside)
 
     def read(self) -> Iterator[Documents[Classes]]:
         return gathered(map(labelled_documents, self.batches()))
@@ -61,11 +63,19 @@ class Reader:
             progress(f"Reading: {count:,} documents")
             yield documents
 
-    def guided_sources(self) -> list[Source]:
-        """The sources, for others to read. The start of the first is read here, to find its columns."""
+    def parts(self, cut: Callable[[Sequence[str]], list[list[str]]]) -> list[Source]:
+        """The sources, `cut` into parts that others can read apart, with the same result as reading them in turn.
+
+        The start of the first is read here, to find the columns that guide the rest.
+        """
         first = next(self.sources[0].batches(), None)
         self.roles = None if first is None else first.roles
-        return list(map(self._guided, self.sources))
+        main, *others = self.sources
+        leading, *later = (replace(main, data=paths) for paths in cut(main.data))
+        if first is not None and first.roles.label:
+            later = [replace(part.following(first.roles), beside=columns_beside_labels(first)) for part in later]
+        rest = [replace(self._guided(source), data=paths) for source in others for paths in cut(source.data)]
+        return [leading, *later, *rest]
 
     def _guided(self, source: Source) -> Source:
         return source if self.roles is None or source is self.sources[0] else source.following(self.roles)

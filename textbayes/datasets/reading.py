@@ -21,7 +21,7 @@ from textbayes.labels import merge_labels
 from textbayes.messages import listed, note
 from textbayes.tags import held_labels
 
-__all__ = ["Batch", "ReadOptions", "read", "read_batches", "read_table"]
+__all__ = ["Batch", "ReadOptions", "columns_beside_labels", "read", "read_batches", "read_table"]
 
 _SPREADSHEET_ERROR = (
     r"^#(N/[ABD]|NV|Н/Д|¿?(NAME|NOM|NOMBRE|NOME|NAAM|ИМЯ)\?"
@@ -32,16 +32,17 @@ _DECIMAL_COMMA = re.compile(r"[-+]?(\d+,(\d{1,2}|\d{4,})|(0|\d{4,}),\d+)([eE][-+
 """`1,234` is left out: it is a thousand times larger in London than in Paris."""
 
 
-def read_batches(data: Data, options: ReadOptions | None = None, need: Need = "text") -> Iterator[Batch]:
+def read_batches(
+    data: Data, options: ReadOptions | None = None, need: Need = "text", beside: frozenset[str] = frozenset()
+) -> Iterator[Batch]:
     """The documents in order, a few megabytes at a time. No batch is empty.
 
     `data` is files, folders and globs, an NLTK corpus reader, or nothing for standard input. `need` says what must be
     there: "text", "label" or "target". A job that needs labels or numbers refuses data without any document. Labels
-    come as they were typed.
+    come as they were typed. `beside` is the columns that files read earlier had beside their labels.
     """
     options = options or ReadOptions()
     names, found = [], False
-    beside: set[str] = set()
     for name, chunks in read_sources(data, options, need):
         names.append(name)
         batch, ignored = None, 0
@@ -57,13 +58,18 @@ def read_batches(data: Data, options: ReadOptions | None = None, need: Need = "t
                 "--unlabeled. To learn from them too, give it as DATA, without --unlabeled."
             )
         if batch and batch.roles.label and (need == "label" or options.labels):
-            beside |= set(batch.table.column_names) - {batch.roles.label}
+            beside |= columns_beside_labels(batch)
             if options.usual == Roles():
                 options = replace(options, usual=Roles.recalled(batch.roles.remembered()))
     if not found and need != "text":
         raise _empty(names)
     if not found:
         note(str(_empty(names)))
+
+
+def columns_beside_labels(batch: Batch) -> frozenset[str]:
+    """The other columns of a labelled batch. A later file that has only these is unlabelled."""
+    return frozenset(batch.table.column_names) - {batch.roles.label} if batch.roles.label else frozenset()
 
 
 def read(data: Data, options: ReadOptions | None = None, need: Need = "text") -> Batch:
@@ -86,7 +92,9 @@ def read_table(data: Data, options: ReadOptions | None = None) -> Chunk:
     return Chunk(pa.Table.from_arrays(columns, table.column_names), places)
 
 
-def _batches(chunks: Iterable[Chunk], name: str, options: ReadOptions, need: Need, beside: set[str]) -> Iterator[Batch]:
+def _batches(
+    chunks: Iterable[Chunk], name: str, options: ReadOptions, need: Need, beside: frozenset[str]
+) -> Iterator[Batch]:
     roles, missing, warned = None, None, need == "text"
     sought = need == "label" or options.labels
     seen: set[str] = set()
