@@ -24,6 +24,22 @@ def test_a_useless_model_gets_one_warning(labels, signal, warning):
     assert warning in found
 
 
+def test_one_label_a_class_beside_a_pool_gets_no_warning():
+    texts = topical(list("abc") * 20)
+    assert tb.inspect(tb.TextClassifier().fit(texts, [*"abc", *[None] * 57]))["warnings"] == []
+
+
+def test_a_good_model_of_few_labels_is_not_blamed_on_its_columns():
+    (found,) = model_summary(trained(["a"] * 16 + ["b"] * 3, 1))["warnings"]
+    assert "too few to be sure" in found and "--text" not in found
+
+
+def test_the_gain_of_the_pool_is_stated_once():
+    labels = list("abc") * 20
+    text = str(tb.inspect(tb.TextClassifier().fit(topical(labels), labels[:12] + [None] * 48)))
+    assert "over the labels alone" in text and "trust" in text and "gain interval" not in text
+
+
 def test_a_useful_model_gets_none_and_is_shown_beside_the_baseline():
     model = trained(["-", "-", "-", "+"] * 50)
     assert model_summary(model)["warnings"] == []

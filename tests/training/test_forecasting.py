@@ -28,6 +28,9 @@ def test_the_estimate_survives_labels_chosen_for_being_hard(method):
     assert not tb.inspect(model)["warnings"]
     found = tb.evaluate(model, NEW, LABELS, min_precision=0.9)
     assert found.abstention["coverage"] > 0.7 and found.abstention["precision"] > 0.9 and not found.too_good
+    stated, measured = tb.inspect(model).to_frame(), tb.evaluate(model, NEW, LABELS).to_frame()
+    for rate in "precision", "recall":
+        assert np.abs(stated[rate] - measured[rate]).mean() < 0.06
 
 
 def test_classes_of_two_examples_do_not_drag_the_estimate_down():

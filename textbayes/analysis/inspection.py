@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from textbayes.analysis.class_rates import class_rates
 from textbayes.corpus.features import MEANING, WORDS
 from textbayes.models.classifier import Classifier
+from textbayes.models.evidence import Evidence
 from textbayes.models.reasons import strongest
 from textbayes.models.regressor import Regressor
 from textbayes.models.top_words import top_words
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
     from textbayes.analysis.metrics import Evaluation
     from textbayes.learners.tan.tree import Tree
 
+_MOST_FIRST_LABELS = 200
 _PLACEHOLDER = re.compile(
     r"[-\u2013\u2014_.?]+|#?n/?a|nan|none|null|tbd|todo|unknown|unlabell?ed|\(?blank\)?", re.IGNORECASE
 )
@@ -120,7 +123,9 @@ def _warnings(model: Classifier) -> list[str]:
     commonest = model.labels[sizes.index(max(sizes))]
     labelled = sum(sizes)
     warnings = []
-    if 2 * sizes.count(1) > labelled:
+    # One label a class beside a larger pool is a way to start, and no sign of a wrong column.
+    is_a_start = labelled <= _MOST_FIRST_LABELS and model.training.unlabelled > labelled
+    if 2 * sizes.count(1) > labelled and not is_a_start:
         warnings.append(
             f"Nearly every label is different: {sizes.count(1):,} of {labelled:,} occur only once. Check that --label "
             "names the right column, or label more examples of each class."
@@ -130,16 +135,29 @@ def _warnings(model: Classifier) -> list[str]:
             f"The commonest label, {commonest!r} ({max(sizes):,} of {labelled:,}), looks like a placeholder, and was "
             "learned as a class. If it marks rows without a label, empty those cells and train again."
         )
-    if model.evidence and model.evidence.estimate()["interval"][0] <= model.evidence.baseline():
-        warnings.append(
-            "The model is not clearly more accurate than always giving the commonest label. Check that --text and "
-            "--label name the right columns, or label more documents."
-        )
+    if model.evidence:
+        warnings += _baseline_warnings(model.evidence)
     return warnings
 
 
+def _baseline_warnings(evidence: Evidence) -> list[str]:
+    """A warning if the estimate's interval reaches the baseline, whose advice depends on where the estimate lies."""
+    estimate, baseline = evidence.estimate(), evidence.baseline()
+    if estimate["interval"][0] > baseline:
+        return []
+    if 1 - estimate["accuracy"] < (1 - baseline) / 2:
+        return [
+            "The model seems to beat always giving the commonest label, but the labels are too few to be sure. "
+            "Label more documents."
+        ]
+    return [
+        "The model is not clearly more accurate than always giving the commonest label. Check that --text and "
+        "--label name the right columns, or label more documents."
+    ]
+
+
 def _classes_and_arcs(model: Classifier, top: int) -> dict[str, Any]:
-    precisions, recalls = _held_out_rates(model)
+    precisions, recalls = class_rates(model.evidence, len(model.labels))
     classes = [
         {
             "label": model.labels[c],
@@ -159,21 +177,6 @@ def _public_arcs(tree: "Tree", model: Classifier, count: int) -> list[dict[str, 
     names, private = model.vocabulary.names(), model.vocabulary.is_private()
     arcs = [arc for arc in tree.arcs(range(len(names))) if not private[arc.parent] and not private[arc.child]]
     return [arc._replace(parent=names[arc.parent], child=names[arc.child])._asdict() for arc in arcs[:count]]
-
-
-def _held_out_rates(model: Classifier) -> tuple[list[float | None], list[float | None]]:
-    """Each class's precision and recall on the held-out documents, or None where there were none."""
-    evidence = model.evidence
-    n_classes = len(model.labels)
-    if evidence is None:
-        return [None] * n_classes, [None] * n_classes
-    hits = np.bincount(evidence.truth[evidence.truth == evidence.predicted], minlength=n_classes).tolist()
-
-    def rates(classes: np.ndarray) -> list[float | None]:
-        totals = np.bincount(classes, minlength=n_classes).tolist()
-        return [right / total if total else None for right, total in zip(hits, totals, strict=True)]
-
-    return rates(evidence.predicted), rates(evidence.known_truth)
 
 
 def _regressor_summary(model: Regressor) -> dict[str, Any]:

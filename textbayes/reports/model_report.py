@@ -15,6 +15,7 @@ _CLUSTERS_LINE = (
     "cluster, and not that the cluster is right. Label a random sample with the clusters' names, and give "
     "it to `textbayes recalibrate`."
 )
+_STATED_IN_WORDS = {"gain", "gain_interval"}
 _CLASSES_NAMED = 10
 _NAME_LENGTH = 40
 
@@ -207,7 +208,7 @@ def _setting(name: str, value: Any) -> str:
 
 def _value(value: Any) -> str:
     if isinstance(value, dict):
-        return ", ".join(_setting(*item) for item in value.items())
+        return ", ".join(_setting(name, item) for name, item in value.items() if name not in _STATED_IN_WORDS)
     if isinstance(value, list):
         return ", ".join(map(_value, value))
     return f"{value:.3g}" if isinstance(value, float) else str(value)
