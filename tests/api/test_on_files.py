@@ -95,7 +95,7 @@ def test_a_note_on_thin_evidence_comes_once_for_all_folds(run):
         (lambda saved: tb.classify_files(saved, TEST, top=0), "top must be"),
         (lambda saved: tb.classify_files(saved, TEST, output=saved), "would overwrite the input"),
         (lambda saved: tb.predict_files(tb.load(saved), TEST), "Expected a fitted TextRegressor"),
-        (lambda saved: tb.evaluate_files(tb.TextClassifier(), TEST), "Expected a fitted TextClassifier"),
+        (lambda saved: tb.evaluate_files(tb.TextClassifier(), TEST), "TextClassifier, but this one is not fitted"),
     ],
 )
 def test_bad_arguments_are_named(saved, call, message):

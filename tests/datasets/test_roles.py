@@ -112,3 +112,10 @@ def test_verdicts_on_one_label_are_the_labels_to_ask_for(save, pairs):
 
 def test_other_answers_are_no_verdicts(save, pairs):
     assert pairs(save("a.jsonl", verdicts(("a", "reject"), ("b", "Paris")))) == [("x", "a"), ("x", "b")]
+
+
+@pytest.mark.parametrize("option", ["group", "date"])
+def test_a_label_column_taken_for_another_role_is_not_called_missing(save, option):
+    path = save("a.csv", "text,label\nmy card,billing\nmy parcel,shipping\n")
+    with pytest.raises(TextBayesError, match=f"'label' can't be both --{option} and --label"):
+        read(path, ReadOptions(**{option: "label"}), "label")

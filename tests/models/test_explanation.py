@@ -114,3 +114,10 @@ def test_highlights_keep_the_text_and_the_total(text):
 
 def test_punctuation_is_quoted_in_a_list():
     assert terms_text([Term("my card", 1), Term(", please", -0.5)]) == "my card (+1.00), “, please” (-0.50)"
+
+
+@pytest.mark.parametrize("estimator", [tb.TextClassifier, tb.TextRegressor])
+def test_printed_explanations_show_their_words(estimator):
+    model = estimator().fit(["good", "very good", "bad", "very bad"], [1, 1, 0, 0])
+    printed = str(model.explain(["good", "bad"]))
+    assert "good (" in printed and "bad (" in printed

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO, TypeAlias
 from textbayes.errors import TextBayesError, choose
 from textbayes.files import PathLike
 from textbayes.models import model_file
-from textbayes.models.classifier import Classifier, classifier_of
+from textbayes.models.classifier import Classifier, classifier_of, wrong_model
 from textbayes.models.encoded import with_encoder
 from textbayes.models.options import Options
 from textbayes.models.regressor import Regressor
@@ -33,7 +33,7 @@ def open_model(model: object, kind: str | None = None) -> Classifier | Regressor
     if kind != "classifier" and isinstance(found, Regressor):
         return found
     if kind == "regressor":
-        raise TextBayesError(f"Expected a fitted TextRegressor, not this {type(model).__name__}. Fit or load one.")
+        raise wrong_model(model, "TextRegressor")
     return classifier_of(model)
 
 

@@ -136,6 +136,9 @@ def find_roles(table: pa.Table, file: str, options: ReadOptions, need: Need, bes
 
     text = text or _all_named(free(), options.usual.text) or _all_named(free(), ["text"])
     answers[role] = answers[role] or _answer_by_name(table, free(), role, options.usual)
+    for option, taken in (("group", group), ("date", date)):
+        if need != "text" and not answers[role] and taken and name_key(taken) == role:
+            raise TextBayesError(f"{file}: {taken!r} can't be both --{option} and --{role}. Name two columns.")
     ours = {*_classify_columns(names), *_suggest_columns(table)}
     text = text or _text_that_fits(table, [name for name in free() if name not in ours], file)
     others = [name for name in free() if name not in ours and (name not in beside or _is_partly_labelled(table, name))]

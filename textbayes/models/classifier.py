@@ -171,5 +171,12 @@ def classifier_of(model: Any) -> Classifier:
     """The `Classifier` of a fitted `TextClassifier`, or that itself."""
     found = getattr(model, "model_", model)
     if not isinstance(found, Classifier):
-        raise TextBayesError(f"Expected a fitted TextClassifier, not this {type(model).__name__}. Fit or load one.")
+        raise wrong_model(model, "TextClassifier")
     return found
+
+
+def wrong_model(given: object, wanted: str) -> TextBayesError:
+    """The error for something that was given in place of a fitted estimator of the class named `wanted`."""
+    kind = type(given).__name__
+    found = "but this one is not fitted yet" if kind == wanted else f"not this {kind}"
+    return TextBayesError(f"Expected a fitted {wanted}, {found}. Fit or load one.")

@@ -98,6 +98,9 @@ class Explanations(ResultList[Explanation]):
     _key = "explanations"
     _item_type = Explanation
 
+    def __str__(self) -> str:
+        return "\n".join(map(str, self))
+
 
 def explain(model: Classifier, texts: Any, words: int | None = SHOWN, label: int | None = None) -> list[Explanation]:
     """Each text's likeliest class, or the class number `label`, against the likeliest other class.

@@ -111,6 +111,9 @@ class RegressionExplanations(ResultList[RegressionExplanation]):
     _key = "explanations"
     _item_type = RegressionExplanation
 
+    def __str__(self) -> str:
+        return "\n".join(map(str, self))
+
 
 def amounts_text(terms: list[Term]) -> str:
     """Amounts are in the target's units, so they get three digits rather than fixed decimals."""
