@@ -99,6 +99,14 @@ def test_commands_import_only_what_they_use(tmp_path):
     assert not imported("classify", model, TEST, "--explain") & heavy
 
 
+def test_loading_compiled_code_imports_no_linear_algebra(tmp_path):
+    """A NumPy function inside a kernel would bring it in, and add a quarter of a second to every command."""
+    seeded = TRAIN.parents[1] / "tests/saved/format-2/seeds.tbm"
+    for command in ("train", TRAIN, "-o", tmp_path / "m.tbm"), ("classify", seeded, TEST):
+        python("-m", "textbayes", *command)  # Compiling does import it.
+        assert "scipy.linalg" not in python("-X", "importtime", "-m", "textbayes", *command).stderr
+
+
 def test_the_number_of_threads_does_not_change_the_model(tmp_path):
     with TRAIN.open(encoding="utf-8") as file:
         rows = list(csv.DictReader(file))

@@ -281,7 +281,7 @@ def test_seed_classes_take_the_spelling_of_the_labels(names, classes):
 
 
 def test_named_seeds_with_numbered_labels_are_refused():
-    with pytest.raises(tb.TextBayesError, match="class 'A', but the labels are of another type, such as 0"):
+    with pytest.raises(tb.TextBayesError, match="'A', but the labels are of another type, such as 0"):
         tb.TextClassifier(seeds={"A": ["red"], "Z": ["green"]}).fit(B[0], [0, 0, 1])
 
 

@@ -138,10 +138,10 @@ def _for_precision(model: Classifier, precision: float, overall: bool) -> np.nda
     n_classes, evidence = len(model.labels), model.evidence
     least = np.full(n_classes, np.inf)
     if evidence is None:
-        note(
-            "This model has no held-out evidence to support any precision, so it abstains. Train it on more labels, or "
-            "give a labelled random sample to `recalibrate`."
-        )
+        advice = "Train it on more labels, or give a labelled random sample to `recalibrate`."
+        if model.training.from_clusters:
+            advice = "Its classes are clusters that no person checked: give a labelled random sample to `recalibrate`."
+        note(f"This model has no held-out evidence to support any precision, so it abstains. {advice}")
         return least
     calibrated = model.is_calibrated
     groups, cuts, supported = supported_precisions(evidence, _class_weights(model, evidence), calibrated, overall)

@@ -1,6 +1,5 @@
 """The one path from documents to a classifier: plan, corpus, experts, combination, model."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -12,30 +11,23 @@ from textbayes.corpus.corpus import Corpus, whole_corpus
 from textbayes.corpus.dates import settled_times
 from textbayes.corpus.documents import Documents
 from textbayes.corpus.executors import Batches
-from textbayes.corpus.features import MEANING, WORDS, WordFeaturizer
 from textbayes.corpus.targets import Classes
 from textbayes.errors import TextBayesError
 from textbayes.labels import check_minus_one, encode_distinct, merge_labels, respelled
-from textbayes.learners.calibration import is_possible
-from textbayes.learners.ceilings import USUAL_RISK, capped, exposure
 from textbayes.learners.forward import latest_splits
-from textbayes.learners.views import LinearView, VectorView, View, WeightedView
-from textbayes.messages import listed, note
-from textbayes.models.classifier import Classifier, TrainingRecord
-from textbayes.models.familiarity import Familiarity
-from textbayes.models.head import ClassHead
-from textbayes.models.options import Options, Settings
+from textbayes.messages import note
+from textbayes.models.classifier import Classifier
+from textbayes.models.options import Options
 from textbayes.text import strings
+from textbayes.training.assembly import assemble
 from textbayes.training.checks import Checks
 from textbayes.training.combine import Combination, consult
-from textbayes.training.forecasting import evidence_of
 from textbayes.training.later_evidence import with_later_evidence
 from textbayes.training.methods import plan_for
 from textbayes.training.named import rests_on_names
-from textbayes.training.plan import EM, BlockView, Plan
+from textbayes.training.plan import EM, Plan
 
 if TYPE_CHECKING:
-    from textbayes.models.nearness import Nearness
     from textbayes.training.em_runs import Search
 
 _MANY_IN_ONE_GROUP = 0.1
@@ -99,7 +91,7 @@ def learn(corpus: Corpus[Classes], plan: Plan, earlier: Trained | None = None) -
         from textbayes.training.meaning.encoder_experts import blend_with_meaning
 
         combination = blend_with_meaning(combination, corpus, plan)
-    return Trained(_model(corpus, combination, plan), corpus, combination, search)
+    return Trained(assemble(corpus, combination, plan), corpus, combination, search)
 
 
 def _tested(corpus: Corpus[Classes], plan: Plan) -> Trained:
@@ -194,103 +186,3 @@ def _combination(corpus: Corpus[Classes], plan: Plan, earlier: "Search | None") 
     combination = consult(plan.method.experts, corpus, plan)
     report = {"kind": "off"} | ({"reason": reason} if reason else {})
     return replace(combination, chosen=combination.chosen | {"em": report}), None
-
-
-def _model(corpus: Corpus[Classes], combination: Combination, plan: Plan) -> Classifier:
-    options, census, holdout = plan.options, corpus.words.census, corpus.holdout
-    risks = _risks(corpus, combination) if options.calibrate else None
-    evidence = None
-    logits, pool_logits = combination.logits, combination.pool_logits
-    if logits is not None and pool_logits is not None and len(holdout.rows) and holdout.singleton_rate < 0.5:
-        logits, pool_logits = capped(logits, risks), capped(pool_logits, risks)
-        evidence = evidence_of(corpus.words, logits, pool_logits, combination.importance, options.calibrate)
-    rare = [repr(label) for label in corpus.classes[census.documents == 1].tolist()]
-    if 0 < len(rare) < census.documents.sum() / 2 and not plan.textbook:
-        note(f"Only one example of {listed(rare)}. A class so rare can't be tested; add more.")
-
-    sizes = census.sizes if combination.class_sizes is None else combination.class_sizes
-    has_prior = options.calibrate and (sizes.all() or options.class_prior is not None)
-    prior = plan.log_prior(corpus.classes, sizes) if has_prior else None
-    unlabelled = census.unlabelled - _labelled_in_the_pool(corpus)
-    documents = int(census.documents.sum()) + unlabelled
-
-    used = _used_words(combination.views, corpus.words.counts.width)
-    views: dict[str, tuple[View, ...]] = {}
-    for view in combination.views:
-        views[view.block] = (*views.get(view.block, ()), _over(view, used if view.block == WORDS else None, corpus))
-    featurizers = {block: corpus.featurizers[block] for block in views}
-    if not used.all():
-        featurizers[WORDS] = WordFeaturizer(corpus.vocabulary.select(used))
-    goes_by_words = not (plan.textbook or options.prunes or MEANING in views)
-    return Classifier(
-        featurizers,
-        views,
-        ClassHead.of(corpus.classes, combination.calibration, prior, risks),
-        evidence,
-        Settings(options.changed()),
-        TrainingRecord(options.method, documents, unlabelled, census.documents.tolist(), combination.chosen),
-        familiarity=_familiarity(corpus, combination) if goes_by_words else None,
-        nearness=_nearness(corpus, views[MEANING]) if MEANING in views else None,
-    )
-
-
-def _familiarity(corpus: Corpus[Classes], combination: Combination) -> Familiarity | None:
-    """Labels may be chosen for being easy or hard, so a pool that outnumbers them says better what is usual."""
-    if len(corpus.holdout.pool) > len(corpus.holdout.rows):
-        return Familiarity.fit(corpus, corpus.holdout.pool, combination.pool_scores)
-    return Familiarity.fit(corpus, corpus.holdout.rows, combination.scores)
-
-
-def _nearness(corpus: Corpus[Classes], views: Sequence[View]) -> "Nearness | None":
-    """An unlabelled document counts for the class that the encoder's `views` give it."""
-    from textbayes.models.nearness import Nearness
-
-    values, classes = corpus.dense[MEANING], corpus.holdout.labels.copy()
-    unlabelled = np.flatnonzero(classes < 0)
-    for rows in np.array_split(unlabelled, 1 + len(unlabelled) // 2000):
-        classes[rows] = np.sum([view.scores(values[rows]) for view in views], axis=0).argmax(axis=1)
-    vectors = corpus.featurizers[MEANING].uncentred(values)  # type: ignore[attr-defined]
-    return Nearness.fit(vectors, classes, len(corpus.classes), corpus.holdout.families)
-
-
-def _risks(corpus: Corpus[Classes], combination: Combination) -> np.ndarray | None:
-    """The risk that each class stands for the wrong documents, or None if all the classes were tested."""
-    exposed = exposure(corpus.holdout, is_possible(combination.calibration.bias), combination.class_sizes)
-    if not exposed.any():
-        return None
-    return exposed * (USUAL_RISK if combination.swap_chances is None else combination.swap_chances)
-
-
-def _labelled_in_the_pool(corpus: Corpus[Classes]) -> int:
-    """How many unlabelled rows are a labelled document over again, as when a labelled file was cut from the pool."""
-    prints, labelled = corpus.holdout.fingerprints, corpus.holdout.labels >= 0
-    if labelled.all():
-        return 0
-    pooled, pooled_copies = np.unique(prints[~labelled], return_counts=True)
-    known, known_copies = np.unique(prints[labelled], return_counts=True)
-    _, in_pool, in_known = np.intersect1d(pooled, known, assume_unique=True, return_indices=True)
-    return int(np.minimum(pooled_copies[in_pool], known_copies[in_known]).sum())
-
-
-def _used_words(views: Sequence[BlockView], width: int) -> np.ndarray:
-    """A mask of the corpus's words that any view reads. The model keeps only those."""
-    used = np.zeros(width, bool)
-    for view in views:
-        if view.block == WORDS:
-            used[slice(None) if view.columns is None else view.columns] = True
-    return used
-
-
-def _over(view: BlockView, used: np.ndarray | None, corpus: Corpus[Classes]) -> View:
-    """The view with its weight, as one of the `used` columns of its block, or of all of them."""
-    if isinstance(view.view, VectorView):
-        return VectorView.sum([view.view], [view.weight])
-    kept = np.zeros(corpus.blocks[view.block].counts.width, bool)
-    kept[slice(None) if view.columns is None else view.columns] = True
-    if used is not None:
-        kept = kept[used]
-    if view.weight == 1 and kept.all():
-        return view.view
-    if view.weight == 1 and isinstance(view.view, LinearView) and view.view.weighting.scale is not None:
-        return view.view.widened(kept)
-    return WeightedView(view.view, view.weight, kept)
