@@ -31,7 +31,7 @@ def import_graph(package):
 
 def test_the_package_has_no_import_cycle():
     graph = import_graph(Path(tb.__file__).parent)
-    assert "textbayes.api.testing" in graph["textbayes.cli.evaluate"]
+    assert "textbayes.api.testing" in graph["textbayes.cli.answer_commands"]
     TopologicalSorter(graph).prepare()
 
 

@@ -35,9 +35,9 @@ if TYPE_CHECKING:
     from textbayes.clustering.clusters import Clustering as Clustering
     from textbayes.clustering.clusters import cluster as cluster
     from textbayes.estimators.boosted_naive_bayes import BoostedNaiveBayes as BoostedNaiveBayes
+    from textbayes.estimators.count_classifier import NaiveBayes as NaiveBayes
     from textbayes.estimators.latent_space import LatentSpace as LatentSpace
     from textbayes.estimators.linear_regression import BayesianLinearRegression as BayesianLinearRegression
-    from textbayes.estimators.naive_bayes import NaiveBayes as NaiveBayes
     from textbayes.estimators.nltk_classifier import NLTKClassifier as NLTKClassifier
     from textbayes.estimators.tan_classifier import TANClassifier as TANClassifier
     from textbayes.estimators.text_classifier import TextClassifier as TextClassifier
@@ -93,7 +93,7 @@ _HOMES = {
     "Marginals": "network.posteriors",
     "Messages": "network.pearl",
     "NLTKClassifier": "estimators.nltk_classifier",
-    "NaiveBayes": "estimators.naive_bayes",
+    "NaiveBayes": "estimators.count_classifier",
     "RegressionEvaluation": "analysis.regression_metrics",
     "RegressionExplanation": "models.regressor",
     "RegressionExplanations": "models.regressor",

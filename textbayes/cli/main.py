@@ -15,21 +15,21 @@ from textbayes.cli.console import showing_messages
 from textbayes.errors import TextBayesError
 from textbayes.messages import printable
 
-COMMANDS = (
-    "train",
-    "update",
-    "evaluate",
-    "recalibrate",
-    "classify",
-    "predict",
-    "suggest",
-    "audit",
-    "inspect",
-    "cluster",
-    "cache",
-    "network",
-)
-"""Each is the function of that name in the module of that name."""
+COMMANDS = {
+    "train": "model_commands",
+    "update": "model_commands",
+    "recalibrate": "model_commands",
+    "evaluate": "answer_commands",
+    "classify": "answer_commands",
+    "predict": "answer_commands",
+    "suggest": "data_commands",
+    "audit": "data_commands",
+    "inspect": "model_commands",
+    "cluster": "data_commands",
+    "cache": "model_commands",
+    "network": "network",
+}
+"""The module of each command, which is the function of that name."""
 
 
 class _Commands(click.Group):
@@ -37,7 +37,7 @@ class _Commands(click.Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
-        return getattr(import_module(f"textbayes.cli.{name}"), name) if name in COMMANDS else None
+        return getattr(import_module(f"textbayes.cli.{COMMANDS[name]}"), name) if name in COMMANDS else None
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

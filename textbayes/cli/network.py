@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from textbayes.cli.console import show
-from textbayes.cli.options import data_options, number_or_name
+from textbayes.cli.flags import data_options, number_or_name
 from textbayes.errors import TextBayesError
 from textbayes.messages import note
 

@@ -176,7 +176,7 @@ def _combination(corpus: Corpus[Classes], plan: Plan, earlier: "Search | None") 
         return consult(plan.method.experts, corpus, plan), None
     # EM is loaded only now, to spare the time where every document has a label.
     from textbayes.training.few_labels import learn_with_em, reason_to_skip
-    from textbayes.training.nigam import published_em
+    from textbayes.training.published_em import published_em
 
     if plan.em in (EM.BASIC, EM.LAMBDA):
         return consult([published_em], corpus, plan), None

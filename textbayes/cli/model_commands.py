@@ -1,11 +1,19 @@
-"""`textbayes train`."""
+"""The commands that make, change and show a model."""
 
 from typing import Any
 
 import click
 
 from textbayes.cli.console import show
-from textbayes.cli.options import as_json_text, data_options, encoder_option, files, number_or_name
+from textbayes.cli.flags import (
+    Command,
+    as_json_text,
+    data_options,
+    encoder_option,
+    files,
+    number_or_name,
+    saved_encoder_option,
+)
 
 
 def _count_or_fraction(context: click.Context, option: click.Parameter, value: float | None) -> float | None:
@@ -80,3 +88,66 @@ def train(data: tuple[str, ...], as_json: bool, **options: Any) -> None:
 
     result = train_files(files(data), **typed(options))
     show(as_json_text(result) if as_json else str(result))
+
+
+def revision_options(command: Command) -> Command:
+    """Give a command that revises a MODEL with labelled DATA its arguments and options."""
+    model, data = click.argument("model"), click.argument("data", nargs=-1)
+    output = click.option(
+        "-o", "--output", metavar="MODEL", help="The model file to write, in place of replacing MODEL."
+    )
+    label = click.option("--label", metavar="COLUMN", help="Column of labels, by name or number.")
+    as_json = click.option("--json", "as_json", is_flag=True, help="Print the summary as JSON.")
+    return model(data(output(label(data_options(as_json(command))))))
+
+
+@click.command()
+@revision_options
+def update(model: str, data: tuple[str, ...], output: str | None, as_json: bool, **reading: Any) -> None:
+    """Add labelled documents to a naive Bayes model, without the documents that it learned from."""
+    from textbayes.api.modelling import update_files
+
+    result = update_files(model, files(data), output=output or model, **reading)
+    show(as_json_text(result) if as_json else str(result))
+
+
+@click.command()
+@revision_options
+@saved_encoder_option
+def recalibrate(model: str, data: tuple[str, ...], output: str | None, as_json: bool, **options: Any) -> None:
+    """Set a model's probabilities, estimate and thresholds from a labelled random sample.
+
+    DATA must be documents that the model was not trained on. Nothing is retrained.
+    """
+    from textbayes.api.modelling import recalibrate_files
+
+    result = recalibrate_files(model, files(data), output=output or model, **options)
+    show(as_json_text(result) if as_json else str(result))
+
+
+@click.command()
+@click.argument("model")
+@click.option(
+    "--top", type=click.IntRange(1), default=10, show_default=True, metavar="N", help="Words to show a class."
+)
+@click.option("--json", "as_json", is_flag=True, help="Print it as JSON.")
+def inspect(model: str, top: int, as_json: bool) -> None:
+    """Show a model's settings, classes and most telling words."""
+    from textbayes.api.modelling import inspect
+
+    found = inspect(model, top=top)
+    show(as_json_text(found) if as_json else str(found))
+
+
+@click.command()
+@click.option("--clear", is_flag=True, help="Delete the vectors.")
+def cache(clear: bool) -> None:
+    """Show or clear the vectors that training with --encoder has kept."""
+    from textbayes.encoders.cache import MOST_BYTES, cache_bytes, cache_folder, clear_cache
+
+    if clear:
+        clear_cache()
+    if folder := cache_folder():
+        show(f"{folder}: {cache_bytes() / 1e6:,.1f} MB of vectors, of at most {MOST_BYTES / 1e6:,.0f} MB")
+    else:
+        show("No vectors are kept, since TEXTBAYES_CACHE is off.")
