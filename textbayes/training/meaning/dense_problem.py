@@ -1,17 +1,21 @@
 """An encoder's block as a problem for the dense learners: which of its readings count, and what the class names say."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple, cast
+from typing import NamedTuple, TypeVar, cast
 
 import numpy as np
+from scipy.sparse import csr_array
 from scipy.special import expit, logsumexp
 
+from textbayes.compiled import in_threads
 from textbayes.corpus.corpus import Corpus
 from textbayes.corpus.features import MEANING
 from textbayes.corpus.meaning import MeaningFeaturizer
 from textbayes.corpus.targets import Classes
-from textbayes.learners.dense.linear_heads import LinearHead, ridge_head
+from textbayes.learners.dense.linear_heads import LinearHead, logistic_head, ridge_head
+from textbayes.learners.dense.neighbours import neighbour_graph
 from textbayes.learners.dense.principal_axes import principal_axes
 from textbayes.learners.dense.transduction import score_spread, standardised
 from textbayes.learners.em.mixture import centred
@@ -20,6 +24,8 @@ from textbayes.learners.views import VectorView
 from textbayes.training.combine import view_scores
 from textbayes.training.meaning.attended_words import AttendedWords
 from textbayes.training.plan import BlockView, Plan
+
+R = TypeVar("R")
 
 _RIDGE = 3.0
 _READING_SHARES = {"mean": 0.3, "inner": 0.2, "opening": 0.08}
@@ -32,7 +38,9 @@ _KEPT_SHARE = 0.15
 """The part of its expected share that a reading keeps in the space, whatever the evidence."""
 _NAME_LEADS = np.array([0.25, 0.5, 1.0, 2.0])
 """By how many standard deviations a meaningful name may favour the documents of its class."""
+_ENOUGH_TO_CHOOSE = 200
 _MOST_AXES = 384
+_NEIGHBOURS = 10
 _SAMPLE = 3000
 """The rows that suffice to find the axes, or the spread of some scores."""
 _MOST_OF_CLASS = 0.8
@@ -75,6 +83,11 @@ class DenseProblem:
         """The folds that have a row to test."""
         return np.unique(self.hidden_in[self.tested]).tolist()
 
+    def for_each_fold(self, learn: Callable[[int | None], R]) -> dict[int | None, R]:
+        """What is learned without each fold, and under None with all the labels."""
+        whole = learn(None)  # It goes first, and so makes what the folds share.
+        return {None: whole, **dict(zip(self.folds, in_threads(learn, self.folds), strict=True))}
+
     def tested_in(self, fold: int) -> np.ndarray:
         """Where the holdout's rows of one fold stand among the `rows`."""
         return self.tested[self.hidden_in[self.tested] == fold]
@@ -115,7 +128,7 @@ class DenseProblem:
     def attention(self) -> dict[int | None, BlockView]:
         """The model of attended words that lacks each fold, and under None that of all the labels. It may be empty."""
         words = AttendedWords.of(self.corpus)
-        return {} if words is None else {fold: words.view(self.targets(fold)) for fold in [None, *self.folds]}
+        return {} if words is None else self.for_each_fold(lambda fold: words.view(self.targets(fold)))
 
     @cached_property
     def held_out_attention(self) -> np.ndarray:
@@ -123,73 +136,68 @@ class DenseProblem:
         views = (self.attention[fold] for fold in self.folds)
         return self.held_out([view_scores([view], self.corpus, own) for view, own in zip(views, rows, strict=True)])
 
-    @cached_property
-    def shares(self) -> Shares:
-        """The posterior mean of the shares, given how each kind of evidence does on the held-out rows."""
-        holdout, count = self.corpus.holdout, len(self._expected_shares)
-        attention = _ATTENTION_SHARE if self.attention else 0
-        mix = np.r_[self._expected_shares, _NAME_SHARE * self._name_chance, self.word_share, attention]
-        if len(np.unique(holdout.truth)) > 1:
-            scores = [self._held_out_reading(columns) for columns in self._featurizer.readings.values()]
-            scores += [self.names.scores(self.vectors[self.tested]), standardised(self.word_scores)]
-            scores += [standardised(self.held_out_attention)] if self.attention else []
-            offered = np.flatnonzero(mix > _LEAST_SHARE)
-            settings = replace(self.plan.em_settings, mix_concentration=_CONCENTRATION)
-            logits = settings.supervised_sharpness * np.array(scores)[offered]
-            weights = importance(holdout.truth, np.sqrt(holdout.class_texts))
-            mix[offered] = weigh(logits, holdout.truth, weights, mix[offered], settings.usual_scale, settings).mix
-        mix /= mix.sum()
-        return Shares(mix[:count], *mix[count:].tolist())
+    def space(self, fold: int | None = None) -> "Space":
+        """The space that all the labels choose, or one for testing `fold`.
 
-    @cached_property
-    def axes(self) -> np.ndarray:
-        """From the vectors to the `points`. In the product of two points, each reading counts by its share."""
-        shares = self.shares.readings + _KEPT_SHARE * self._expected_shares
-        shares[0] += self.shares.names  # The names are compared in the first reading.
-        scales = np.repeat(np.sqrt(shares / shares.sum()), self.vectors.shape[1] // len(shares))
-        return principal_axes(self.vectors[-_SAMPLE:], scales.astype(np.float32), _MOST_AXES)
-
-    @cached_property
-    def points(self) -> np.ndarray:
-        return self.vectors @ self.axes
-
-    def lifted(self, head: LinearHead) -> LinearHead:
-        """A head on the `points`, as a head on the vectors."""
-        return LinearHead(self.axes @ head.weights, head.offset)
+        A few held-out rows would choose a space that suits them by luck, so a fold's own rows then have no say.
+        """
+        if fold is None or len(self.tested) >= _ENOUGH_TO_CHOOSE:
+            return self._space
+        return Space(self, self._shares(self.hidden_in[self.tested] != fold))
 
     def standard(self, head: LinearHead) -> LinearHead:
         """A head on the vectors, scaled so that its scores have a spread of 1."""
         return head.scaled(1 / score_spread(head.scores(self.vectors[-_SAMPLE:])))
 
-    def likeness(self, targets: np.ndarray) -> LinearHead:
-        """The head that scores how like a document is to each class's labels and name, each by its share."""
-        labels = self.standard(self.lifted(ridge_head(self.points, targets, _RIDGE)))
-        return labels.scaled(self.shares.readings.sum()).plus(self.names.scaled(self.shares.names))
-
     @property
     def report(self) -> dict[str, float]:
-        """The `shares`, as JSON values."""
+        """The shares that all the labels choose, as JSON values."""
         kinds = [*self._featurizer.readings, *Shares._fields[1:]]
-        return dict(zip(kinds, np.hstack(self.shares).round(2).tolist(), strict=True))
+        return dict(zip(kinds, np.hstack(self.space().shares).round(2).tolist(), strict=True))
+
+    @property
+    def expected_shares(self) -> np.ndarray:
+        """The readings' shares before any evidence. Their sum is the same however many the encoder offers."""
+        shares = np.array([_READING_SHARES.get(name, _READING_SHARES["inner"]) for name in self._featurizer.readings])
+        return shares * sum(_READING_SHARES.values()) / shares.sum()
 
     @property
     def _featurizer(self) -> MeaningFeaturizer:
         return cast(MeaningFeaturizer, self.corpus.featurizers[MEANING])
 
-    @property
-    def _expected_shares(self) -> np.ndarray:
-        """The readings have as much between them however many the encoder offers."""
-        shares = np.array([_READING_SHARES.get(name, _READING_SHARES["inner"]) for name in self._featurizer.readings])
-        return shares * sum(_READING_SHARES.values()) / shares.sum()
+    @cached_property
+    def _space(self) -> "Space":
+        return Space(self, self._shares(np.ones(len(self.tested), bool)))
+
+    def _shares(self, counted: np.ndarray) -> Shares:
+        """The posterior mean of the shares, given how each kind of evidence does on the `counted` held-out rows."""
+        holdout, n_readings = self.corpus.holdout, len(self.expected_shares)
+        names = _NAME_SHARE * self._name_chance(self.tested[~counted])
+        mix = np.r_[self.expected_shares, names, self.word_share, _ATTENTION_SHARE if self.attention else 0]
+        truth = holdout.truth[counted]
+        if len(np.unique(truth)) > 1:
+            offered = np.flatnonzero(mix > _LEAST_SHARE)
+            settings = replace(self.plan.em_settings, mix_concentration=_CONCENTRATION)
+            logits = settings.supervised_sharpness * np.array([self._evidence[kind][counted] for kind in offered])
+            weights = importance(truth, np.sqrt(holdout.class_texts))
+            mix[offered] = weigh(logits, truth, weights, mix[offered], settings.usual_scale, settings).mix
+        mix /= mix.sum()
+        return Shares(mix[:n_readings], *mix[n_readings:].tolist())
 
     @cached_property
-    def _name_chance(self) -> float:
+    def _evidence(self) -> list[np.ndarray]:
+        """The held-out scores of each kind of evidence, in the order of `Shares`."""
+        scores = [self._held_out_reading(columns) for columns in self._featurizer.readings.values()]
+        scores += [self.names.scores(self.vectors[self.tested]), standardised(self.word_scores)]
+        return [*scores, standardised(self.held_out_attention)] if self.attention else scores
+
+    def _name_chance(self, left_out: np.ndarray) -> float:
         """The posterior chance that the names mean anything. They were not learned, so every label can test them."""
         if not self.names.weights.any():
             return 0.0
-        holdout = self.corpus.holdout
-        labels = holdout.labels[holdout.learned]
-        leads = centred(self.names.scores(self.vectors[: len(labels)]))[np.arange(len(labels)), labels]
+        labels = self.corpus.holdout.labels[self.corpus.holdout.learned]
+        scores = centred(self.names.scores(self.vectors[: len(labels)]))
+        leads = np.delete(scores[np.arange(len(labels)), labels], left_out)
         log_ratios = _NAME_LEADS * leads.sum() - len(leads) * _NAME_LEADS**2 / 2
         return float(expit(logsumexp(log_ratios, b=1 / len(_NAME_LEADS))))
 
@@ -199,6 +207,43 @@ class DenseProblem:
             head = ridge_head(vectors, self.targets(fold), _RIDGE)
             scores.append(head.scores(vectors[self.tested_in(fold)]))
         return standardised(self.held_out(scores))
+
+
+@dataclass(frozen=True, eq=False)
+class Space:
+    """The rows of a problem as points, in whose products each reading counts by its share."""
+
+    problem: DenseProblem
+    shares: Shares
+
+    @cached_property
+    def axes(self) -> np.ndarray:
+        """The matrix from the vectors to the `points`."""
+        vectors = self.problem.vectors
+        shares = self.shares.readings + _KEPT_SHARE * self.problem.expected_shares
+        shares[0] += self.shares.names  # The names are compared in the first reading.
+        scales = np.repeat(np.sqrt(shares / shares.sum()), vectors.shape[1] // len(shares))
+        return principal_axes(vectors[-_SAMPLE:], scales.astype(np.float32), _MOST_AXES)
+
+    @cached_property
+    def points(self) -> np.ndarray:
+        return self.problem.vectors @ self.axes
+
+    @cached_property
+    def graph(self) -> csr_array:
+        return neighbour_graph(self.points, _NEIGHBOURS)
+
+    def likeness(self, targets: np.ndarray) -> LinearHead:
+        """The head on the vectors that scores how like a document is to each class's labels and to its name."""
+        labels = self.problem.standard(self._lifted(ridge_head(self.points, targets, _RIDGE)))
+        return labels.scaled(self.shares.readings.sum()).plus(self.problem.names.scaled(self.shares.names))
+
+    def logistic(self, targets: np.ndarray, penalty: float, steps: int) -> LinearHead:
+        """Logistic regression on the points, as a head on the vectors."""
+        return self._lifted(logistic_head(self.points, targets, penalty, steps))
+
+    def _lifted(self, head: LinearHead) -> LinearHead:
+        return LinearHead(self.axes @ head.weights, head.offset)
 
 
 def without_lone_documents(targets: np.ndarray) -> np.ndarray:

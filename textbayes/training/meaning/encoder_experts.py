@@ -1,15 +1,14 @@
 """The experts that learn an encoder's vectors from the labels alone, and their blend with the model of the words."""
 
-from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from textbayes.compiled import in_threads
 from textbayes.corpus.corpus import Corpus
 from textbayes.corpus.targets import Classes
 from textbayes.errors import TextBayesError
-from textbayes.learners.dense.linear_heads import LinearHead, logistic_head
+from textbayes.learners.dense.linear_heads import LinearHead
 from textbayes.messages import progress
 from textbayes.training.combine import Combination, consult
 from textbayes.training.em_runs import MOST_RESPONSIBILITIES
@@ -19,6 +18,7 @@ from textbayes.training.plan import Fit, Plan
 _FOLDS = 4
 _PENALTY = 0.05
 _STEPS = 30
+_PRIOR_WEIGHTS = {"words": 0.5, "meaning": 0.5, "likeness": 1.0, "attention": 0.2}
 
 
 def blend_with_meaning(words: Combination, corpus: Corpus[Classes], plan: Plan) -> Combination:
@@ -33,16 +33,17 @@ def blend_with_meaning(words: Combination, corpus: Corpus[Classes], plan: Plan) 
     word_scores = np.zeros((len(holdout.rows), holdout.n_classes)) if words.scores is None else words.scores
     problem = DenseProblem(corpus, plan, holdout.learned, _hidden_in(corpus), word_scores)
 
-    def logistic(targets: np.ndarray) -> LinearHead:
-        return problem.lifted(logistic_head(problem.points, targets, _PENALTY, _STEPS))
+    heads = problem.for_each_fold(partial(_heads, problem))
 
-    fits = [
-        Fit("words", words.views, words.scores, prior_weight=0.5 * words.calibration.scale, pool=words.pool_scores),
-        _cross_fitted("meaning", logistic, problem, prior_weight=0.5),
-        _cross_fitted("likeness", problem.likeness, problem, prior_weight=1.0),
-    ]
+    word_weight = _PRIOR_WEIGHTS["words"] * words.calibration.scale
+    fits = [Fit("words", words.views, words.scores, word_weight, pool=words.pool_scores)]
+    for name, head in heads[None].items():
+        scores = [heads[fold][name].scores(problem.vectors[problem.tested_in(fold)]) for fold in problem.folds]
+        fits.append(Fit(name, (meaning_view(head),), problem.held_out(scores), _PRIOR_WEIGHTS[name]))
     if problem.attention:
-        fits.append(Fit("attention", (problem.attention[None],), problem.held_out_attention, prior_weight=0.2))
+        fits.append(
+            Fit("attention", (problem.attention[None],), problem.held_out_attention, _PRIOR_WEIGHTS["attention"])
+        )
     blended = consult([lambda *_: fits], corpus, plan)
     report = {"shares": problem.report, "trust": blended.chosen["blend"]}
     return replace(blended, chosen=words.chosen | {"encoder": report}, document_weights=words.document_weights)
@@ -56,13 +57,9 @@ def _hidden_in(corpus: Corpus[Classes]) -> np.ndarray:
     return np.where(is_tested, holdout.folds(count)[holdout.learned], -1)
 
 
-def _cross_fitted(
-    name: str, learn: Callable[[np.ndarray], LinearHead], problem: DenseProblem, prior_weight: float
-) -> Fit:
-    """The head that is learned from all the labels, with held-out scores from those that lack one fold each."""
-    head = learn(without_lone_documents(problem.targets()))
-
-    def scores(fold: int) -> np.ndarray:
-        return learn(problem.targets(fold)).scores(problem.vectors[problem.tested_in(fold)])
-
-    return Fit(name, (meaning_view(head),), problem.held_out(in_threads(scores, problem.folds)), prior_weight)
+def _heads(problem: DenseProblem, fold: int | None) -> dict[str, LinearHead]:
+    """The heads that lack the labels of one `fold`, or those to be saved."""
+    space, targets = problem.space(fold), problem.targets(fold)
+    if fold is None:
+        targets = without_lone_documents(targets)
+    return {"meaning": space.logistic(targets, _PENALTY, _STEPS), "likeness": space.likeness(targets)}
