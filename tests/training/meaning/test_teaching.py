@@ -97,6 +97,12 @@ def test_names_count_as_far_as_the_labels_bear_them_out():
     assert misleading.score(TEST[0], named(TEST[1], np.roll(NAMES, 1))) > codes.score(*TEST) - 0.03
 
 
+def test_names_alone_make_a_model_though_no_document_has_them():
+    model = fitted(TEXTS, None, classes=NAMES.tolist(), encoder=TopicEncoder())
+    assert model.score(TEST[0], named(TEST[1])) > 0.8
+    assert model.estimate_ is None
+
+
 def test_the_model_has_one_head_which_is_no_documents_vector():
     texts, labels = [TEXTS[0], *TEXTS[100:104], *TEXTS[200:204]], ["c0"] + ["c1"] * 4 + ["c2"] * 4
     model = fitted(texts, labels, encoder=NoiseEncoder()).model_

@@ -29,7 +29,7 @@ R = TypeVar("R")
 
 _RIDGE = 3.0
 _READING_SHARES = {"mean": 0.3, "inner": 0.2, "opening": 0.08}
-_NAME_SHARE, _ATTENTION_SHARE = 0.2, 0.1
+_NAME_SHARE, _LONE_NAME_SHARE, _ATTENTION_SHARE = 0.2, 0.6, 0.1
 USUAL_WORD_SHARE = 0.3
 """With the shares of the readings and of the names, the weights that are expected before any evidence."""
 _CONCENTRATION = 6.0
@@ -172,7 +172,7 @@ class DenseProblem:
     def _shares(self, counted: np.ndarray) -> Shares:
         """The posterior mean of the shares, given how each kind of evidence does on the `counted` held-out rows."""
         holdout, n_readings = self.corpus.holdout, len(self.expected_shares)
-        names = _NAME_SHARE * self._name_chance(self.tested[~counted])
+        names = _NAME_SHARE * self._name_chance(self.tested[~counted]) if len(holdout.learned) else _LONE_NAME_SHARE
         mix = np.r_[self.expected_shares, names, self.word_share, _ATTENTION_SHARE if self.attention else 0]
         truth = holdout.truth[counted]
         if len(np.unique(truth)) > 1:
@@ -193,9 +193,9 @@ class DenseProblem:
 
     def _name_chance(self, left_out: np.ndarray) -> float:
         """The posterior chance that the names mean anything. They were not learned, so every label can test them."""
+        labels = self.corpus.holdout.labels[self.corpus.holdout.learned]
         if not self.names.weights.any():
             return 0.0
-        labels = self.corpus.holdout.labels[self.corpus.holdout.learned]
         scores = centred(self.names.scores(self.vectors[: len(labels)]))
         leads = np.delete(scores[np.arange(len(labels)), labels], left_out)
         log_ratios = _NAME_LEADS * leads.sum() - len(leads) * _NAME_LEADS**2 / 2

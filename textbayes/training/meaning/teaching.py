@@ -6,20 +6,18 @@ can be saved. Each fold of the labels gets a teacher and pupils of its own, and 
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from textbayes.compiled import in_threads
-from textbayes.corpus.features import MEANING, WORDS
-from textbayes.learners.dense.linear_heads import LinearHead
-from textbayes.learners.dense.transduction import propagated, score_spread, standardised, steadied_sizes, transduced
-from textbayes.learners.em.guarded import balanced, responsibilities_of
-from textbayes.learners.em.mixture import Pool, centred
+from textbayes.corpus.features import MEANING
+from textbayes.learners.dense.transduction import Sizes, propagated, score_spread, size_limits, standardised, transduced
+from textbayes.learners.em.guarded import balanced, responsibilities_of, votes
+from textbayes.learners.em.mixture import centred
 from textbayes.learners.em.settings import Smoothing
-from textbayes.learners.views import DenseView
+from textbayes.learners.views import DenseView, VectorView
 from textbayes.messages import progress
 from textbayes.training.combine import Combination, self_check_fits, view_scores
 from textbayes.training.em_runs import EMProblem, Search
@@ -43,93 +41,108 @@ _LEAST_PROBABILITY = 1e-4
 _PRIOR_MIX = {"word pupil": 0.2, "meaning pupil": 0.45, "likeness": 0.2, "attention": 0.1}
 _PLAIN_WORDS, _SCARCE_LABELS = 3.0, 10.0
 _POOL_PARTS = 3
+_SURE_WORD_SHARE = 0.5
+_LEAST_FIRMNESS, _WORD_FIRMNESS = 0.75, 4.0
 
 
 class Pupil(NamedTuple):
-    """A model that one lesson made. Its `scores` for the rows of the lesson hold the `bias`."""
+    """A model that one lesson made. Its `scores` for the lesson's rows hold the `bias`, as a `Fit`'s do."""
 
     view: BlockView
-    bias: np.ndarray
     scores: np.ndarray
     pool: np.ndarray | None = None
-    """As for a `Fit`."""
+    bias: np.ndarray | None = None
+
+
+class Lesson(NamedTuple):
+    """The pupils of one teacher, and the class sizes that it found in the pool."""
+
+    pupils: dict[str, Pupil]
+    sizes: np.ndarray
 
 
 def learn_with_meaning(
     words: Combination, fits: Sequence[Fit], em: EMProblem, search: Search, plan: Plan
 ) -> Combination:
     """Mix the model of the `words`, which is a mix of these `fits`, with the pupils, as the held-out labels advise."""
-    assert words.scores is not None and words.class_sizes is not None
+    assert words.scores is not None
     progress("Learning from the encoder's vectors")
-    corpus = em.corpus
-    n_labels = len(corpus.holdout.learned)
+    corpus, n_labels = em.corpus, len(em.corpus.holdout.learned)
     count = max(min(len(search.hidden_in), MOST_TAUGHT), n_labels)
     word_share = _word_share(search, n_labels)
     problem = DenseProblem(corpus, plan, em.rows[:count], search.hidden_in[:count], words.scores, word_share)
     bias = words.weights @ np.array([fit.bias for fit in fits])
     of_words = Fit("words", words.views, words.scores, word_share / 2, bias, words.pool_scores)
-    teacher = Teacher(problem, em, search, of_words, steadied_sizes(words.class_sizes))
+    teacher = Teacher(problem, em, search, of_words)
 
     lessons = problem.for_each_fold(teacher.lesson)
-    taught = [of_words]
-    for name, pupil in lessons[None].items():
-        scores = [lessons[fold][name].scores[problem.tested_in(fold)] for fold in problem.folds]
+    taught, sizes = [of_words], lessons[None].sizes
+    for name, pupil in lessons[None].pupils.items():
+        scores = [lessons[fold].pupils[name].scores[problem.tested_in(fold)] for fold in problem.folds]
         taught.append(Fit(name, (pupil.view,), problem.held_out(scores), _PRIOR_MIX[name], pupil.bias, pupil.pool))
-    combined = self_check_fits(taught, corpus, plan, teacher.sizes)
+    combined = self_check_fits(taught, corpus, plan, sizes)
     report: dict[str, Any] = {"shares": problem.report, "trust": combined.chosen["trust"]}
 
     if plan.options.distil:
         answers = {fold: teacher.answers(fold, lesson, combined.weights) for fold, lesson in lessons.items()}
-        combined = self_check_fits([of_words, distilled(problem, answers, teacher.sizes)], corpus, plan, teacher.sizes)
+        combined = self_check_fits([of_words, distilled(problem, answers, sizes)], corpus, plan, sizes)
         report["distilled"] = combined.chosen["trust"]["distilled"]
     return replace(combined, chosen=words.chosen | {"encoder": report}, swap_chances=words.swap_chances)
 
 
 @dataclass(frozen=True, eq=False)
 class Teacher:
-    """Labels the first documents of EM's pool, which are the rows of `problem`, with classes of these `sizes`."""
+    """Labels the first documents of EM's pool, which are the rows of `problem`."""
 
     problem: DenseProblem
     em: EMProblem
     search: Search
     words: Fit
-    sizes: np.ndarray
 
-    def lesson(self, fold: int | None) -> dict[str, Pupil]:
-        """The pupils of a teacher that lacks the labels of one `fold`, or of one that has them all."""
-        space, labels = self.problem.space(fold), self.problem.targets(fold)
-        attention = {"attention": self._attention_pupil(fold)} if self.problem.attention else {}
-        responsibilities = self._responsibilities(space, labels, attention.get("attention"), fold)
-        if fold is not None:
+    def lesson(self, fold: int | None) -> Lesson:
+        """The lesson of a teacher that lacks the labels of one `fold`, or of one that has them all."""
+        problem, is_final = self.problem, fold is None
+        space, labels = problem.space(fold), problem.targets(fold)
+        responsibilities, sizes = self._responsibilities(space, labels, fold)
+        if not is_final:
             # New documents won't have been learned from, and so neither are those that stand for them.
-            responsibilities[self.problem.hidden_in == fold] = 0
-        return {
-            "word pupil": self._word_pupil(responsibilities, is_final=fold is None),
-            "meaning pupil": self._meaning_pupil(space, responsibilities, is_final=fold is None),
-            "likeness": self._head_pupil(space.likeness(without_lone_documents(labels) if fold is None else labels))[0],
-            **attention,
+            responsibilities[problem.hidden_in == fold] = 0
+        likeness = space.likeness(without_lone_documents(labels) if is_final else labels)
+        pupils = {
+            "word pupil": self._word_pupil(responsibilities, is_final),
+            "meaning pupil": self._meaning_pupil(space, responsibilities, is_final),
+            "likeness": self._pupil(meaning_view(likeness)),
         }
+        if problem.attention:
+            pupils["attention"] = self._pupil(problem.attention[fold])
+        return Lesson({name: self._on_the_scale_of_em(pupil, sizes) for name, pupil in pupils.items()}, sizes)
 
-    def answers(self, fold: int | None, lesson: dict[str, Pupil], mix: np.ndarray) -> np.ndarray:
+    def answers(self, fold: int | None, lesson: Lesson, mix: np.ndarray) -> np.ndarray:
         """The class that the `mix` of the words and a lesson's pupils gives to each row."""
-        scores = [self._word_logits(fold), *(pupil.scores for pupil in lesson.values())]
+        scores = [self._word_logits(fold), *(pupil.scores for pupil in lesson.pupils.values())]
         return np.tensordot(mix.astype(np.float32), scores, 1).argmax(axis=1)
 
-    def _responsibilities(
-        self, space: Space, labels: np.ndarray, attention: Pupil | None, fold: int | None
-    ) -> np.ndarray:
-        """The teacher's answers. It starts from every kind of evidence, each by its share."""
-        known, shares = self.em.settings.label_weight * labels, space.shares
-        if len(labels) == len(self.problem.corpus.holdout.learned):
-            return known
-        probabilities = responsibilities_of(self._word_logits(fold))
-        start = shares.words * standardised(np.log(probabilities + _LEAST_PROBABILITY))
-        start += space.likeness(labels).scores(self.problem.vectors)
-        if attention is not None:
-            start += shares.attention * standardised(attention.scores)
+    def _responsibilities(self, space: Space, labels: np.ndarray, fold: int | None) -> tuple[np.ndarray, np.ndarray]:
+        """The teacher's answers, and the class sizes. It starts from every kind of evidence, each by its share."""
+        problem, shares = self.problem, space.shares
+        known, words = self.em.settings.label_weight * labels, self._word_logits(fold)
+        if len(labels) == len(problem.corpus.holdout.learned):
+            return known, votes(words)
+        likeness = space.likeness(labels).scores(problem.vectors)
+        start = likeness + shares.words * standardised(np.log(responsibilities_of(words) + _LEAST_PROBABILITY))
+        if problem.attention:
+            start += shares.attention * standardised(self._pupil(problem.attention[fold]).scores)
         if labels.any():
             start += _PROPAGATION_SHARE * shares.readings.sum() * standardised(propagated(space.graph, labels))
-        return transduced(space.points, space.graph, known, start, self.sizes)
+
+        # Words that are believed decide the first sizes, and keep the teacher near its start.
+        belief = min(shares.words / _SURE_WORD_SHARE, 1)
+        guess = votes(words) ** belief * votes(likeness) ** (1 - belief)
+        # Near-copies are neighbours in a class of any size.
+        is_independent = np.isin(problem.rows, problem.corpus.holdout.independent)[:, None]
+        sizes = Sizes(guess * len(labels) / guess.sum(), size_limits(space.graph, (labels > 0) & is_independent))
+        firmness = _LEAST_FIRMNESS + _WORD_FIRMNESS * shares.words**3
+        return transduced(space.points, space.graph, known, start, sizes, firmness)
 
     def _word_logits(self, fold: int | None) -> np.ndarray:
         """What the words alone say of the rows: the finished model, or the runs of EM that lacked the `fold`."""
@@ -138,52 +151,40 @@ class Teacher:
             return scores.astype(np.float32)
         return np.log(self.search.responsibilities[:, fold, : len(self.problem.rows)]).mean(axis=0)
 
-    def _head_pupil(self, head: LinearHead) -> tuple[Pupil, float]:
-        """The pupil, and the factor that its head was scaled by."""
-        scores = head.scores(self.problem.vectors)
-        gain, bias = self._on_the_scale_of_em(scores)
-        return Pupil(meaning_view(head.scaled(gain)), bias, gain * scores + bias), gain
+    def _pupil(self, view: BlockView) -> Pupil:
+        if isinstance(view.view, VectorView):  # One product of matrices is far quicker than the view's own scores.
+            return Pupil(view, self.problem.vectors @ view.view.weights + view.view.offset.astype(np.float32))
+        return Pupil(view, view_scores([view], self.problem.corpus, self.problem.rows).astype(np.float32))
 
     def _meaning_pupil(self, space: Space, responsibilities: np.ndarray, is_final: bool) -> Pupil:
         """Logistic regression. Each part of the holdout's pool is scored by a head that didn't learn from it."""
+        targets = without_lone_documents(responsibilities) if is_final else responsibilities
+        pupil, corpus = self._pupil(meaning_view(space.logistic(targets, _PENALTY, _STEPS))), self.problem.corpus
         if not is_final:
-            return self._head_pupil(space.logistic(responsibilities, _PENALTY, _STEPS))[0]
-        pupil, gain = self._head_pupil(space.logistic(without_lone_documents(responsibilities), _PENALTY, _STEPS))
-        corpus = self.problem.corpus
+            return pupil
 
         def scores(part: np.ndarray) -> np.ndarray:
             is_kept = ~np.isin(self.problem.rows, part)
-            head = space.logistic(responsibilities * is_kept[:, None], _PENALTY, _STEPS)
-            return gain * head.scores(corpus.dense[MEANING][part])
+            return space.logistic(targets * is_kept[:, None], _PENALTY, _STEPS).scores(corpus.dense[MEANING][part])
 
         return pupil._replace(pool=np.concatenate(in_threads(scores, np.array_split(corpus.holdout.pool, _POOL_PARTS))))
 
-    def _attention_pupil(self, fold: int | None) -> Pupil:
-        view = self.problem.attention[fold]
-        scores = view_scores([view], self.problem.corpus, self.problem.rows).astype(np.float32)
-        gain, bias = self._on_the_scale_of_em(scores)
-        return Pupil(view._replace(weight=gain), bias, gain * scores + bias)
-
     def _word_pupil(self, responsibilities: np.ndarray, is_final: bool) -> Pupil:
         """Naive Bayes on the wording. Each row is scored without what it put in itself."""
-        features, count = self.em.features, len(responsibilities)
-        wording = features.wording if is_final else self._wording
+        features, (count, n_classes) = self.em.features, responsibilities.shape
+        wording = features.wording if is_final else features.wording.head(count)
         responsibilities = np.pad(responsibilities, ((0, len(wording) - count), (0, 0)))
         topics = wording.topics(responsibilities, _SMOOTHING)
         scores = centred(wording.left_out(topics, responsibilities))
-        gain, bias = self._on_the_scale_of_em(scores[:count])
-        view = DenseView(features.scales.weighting, gain * topics.weights(len(self.sizes)))
-        pool = gain * scores[self.em.pooled] if is_final else None
-        return Pupil(BlockView(view, features.columns, WORDS), bias, gain * scores[:count] + bias, pool)
+        view = BlockView(DenseView(features.scales.weighting, topics.weights(n_classes)), features.columns)
+        return Pupil(view, scores[:count], scores[self.em.pooled] if is_final else None)
 
-    def _on_the_scale_of_em(self, scores: np.ndarray) -> tuple[float, np.ndarray]:
-        """The factor that gives scores the spread of EM's, and the bias that then gives the classes their sizes."""
-        gain = self.em.settings.supervised_sharpness / score_spread(scores)
-        return gain, balanced(gain * scores, self.sizes)[0]
-
-    @cached_property
-    def _wording(self) -> Pool:
-        return self.em.features.wording.head(len(self.problem.rows))
+    def _on_the_scale_of_em(self, pupil: Pupil, sizes: np.ndarray) -> Pupil:
+        """The pupil with the spread of EM's scores, and with the bias that then gives the classes their `sizes`."""
+        gain = self.em.settings.supervised_sharpness / score_spread(pupil.scores)
+        bias = balanced(gain * pupil.scores, sizes)[0]
+        pool = None if pupil.pool is None else gain * pupil.pool
+        return Pupil(pupil.view._replace(weight=gain), gain * pupil.scores + bias, pool, bias)
 
 
 def _word_share(search: Search, n_labels: int) -> float:
