@@ -113,7 +113,7 @@ def names() -> None:
 
 
 def distil() -> None:
-    cases = {name: published_rows(name, 5) for name in ("banking77", "clinc150")}
+    cases = {"banking77": published_rows("banking77", 5)}
     cases |= {name: drawn(name, 15) for name in ("trec", "movie_sentences", "emotions")}
 
     def row(name: str) -> tuple[Any, ...]:
