@@ -157,6 +157,16 @@ def test_the_command_replaces_the_model_and_update_keeps_what_it_set(run, tmp_pa
     assert (found["recalibrated_on"], found["estimate"]) == (0, None)
 
 
+def test_the_few_labels_of_a_good_model_are_recognised_by_their_counts(caplog):
+    training = drawn(40, 0, signal=0.5)
+    model = tb.TextClassifier().fit(*training)
+    with caplog.at_level(logging.WARNING):
+        tb.recalibrate(model, *drawn(40, 1, signal=0.5))
+        assert "too good" not in caplog.text
+        tb.recalibrate(model, *training)
+        assert "just as many documents of each class" in caplog.text
+
+
 def test_the_training_data_gets_a_warning(caplog):
     training = drawn(400, 0, signal=0.1)
     model = tb.TextClassifier().fit(*training)

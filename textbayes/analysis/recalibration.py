@@ -71,7 +71,8 @@ def recalibrated(model: Classifier, batches: Iterable[Documents[Classes]]) -> tu
             f"The sample has {counted(holdout.most_folds, 'different labelled text')}, and recalibrating needs "
             f"at least {FEWEST_TEXTS}. A few hundred, picked at random, give a useful estimate."
         )
-    _give_notes(before)
+    sizes = np.bincount(labels, minlength=len(model.labels)).tolist()
+    _give_notes(before, has_training_sizes=sizes == list(model.training.class_sizes))
 
     start = _starting_head(model, scores)
     deviation = _SCALE_DEVIATION if model.evidence and model.is_calibrated else _UNTESTED_SCALE_DEVIATION
@@ -136,12 +137,18 @@ def _evaluation(model: Classifier, documents: Documents[Classes], sample: _Sampl
     return scorer.result()
 
 
-def _give_notes(before: Evaluation) -> None:
+def _give_notes(before: Evaluation, has_training_sizes: bool) -> None:
     if before.expected and before.too_good:
         note(
             f"The model gets {before.accuracy:.1%} of the sample right, far above the "
             f"{before.expected['accuracy']:.1%} that it expected. If it was trained on these documents, or gave these "
             "labels itself, the new figures are too good: recalibrate on others."
+        )
+    elif has_training_sizes and before.accuracy > (before.expected["accuracy"] if before.expected else 0):
+        # A few labels, or a model that is nearly always right, can't be far enough above the estimate to show it.
+        note(
+            "The sample has just as many documents of each class as the model was trained on. If they are the same "
+            "documents, the new figures are too good: recalibrate on others."
         )
     if before.unseen:
         note(
