@@ -14,9 +14,10 @@ from sklearn.base import clone
 from sklearn.metrics import normalized_mutual_info_score
 
 import textbayes as tb
-from tests.tickets import CORPORA, fitted, tickets, write_csv
+from tests.tickets import CORPORA, fitted, tickets, topical, write_csv
 from tests.tiny_bert import write_model
 from tests.toy_encoder import ToyEncoder
+from textbayes.corpus import reservoir
 from textbayes.encoders import pretrained
 from textbayes.encoders.cache import cache_bytes
 from textbayes.models.explanation import highlight
@@ -208,3 +209,14 @@ def test_train_mentions_the_encoder_only_for_few_short_english_texts(tmp_path, r
     files = [write_csv(tmp_path / f"{name}.csv", text=column, label=labels) for name, column in cases.items()]
     results = [run("train", file, "-o", tmp_path / "m.tbm") for file in [*files, CORPORA / "tickets_train.csv"]]
     assert [result.stderr.count("--encoder english") for result in results] == [1, 0, 0, 0]
+
+
+def test_of_a_large_corpus_only_the_sample_is_encoded(tmp_path, monkeypatch):
+    monkeypatch.setenv("TEXTBAYES_CACHE", "off")
+    monkeypatch.setattr(reservoir, "SAMPLE_BYTES", 60_000)
+    labels = np.arange(3000) % 3
+    texts, given = topical(labels), ToyEncoder()
+    model = tb.TextClassifier(encoder=given).fit(texts, labels)
+    assert model.model_.training.documents == 3000
+    assert 200 < len(set(given.read) & set(texts)) < 600
+    assert model.score(topical(labels[:200], seed=1), labels[:200]) > 0.95

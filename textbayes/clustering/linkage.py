@@ -81,7 +81,7 @@ def _smoothed(vectors: np.ndarray) -> np.ndarray:
     links = np.maximum(vectors @ vectors.T - _UNRELATED, 0).astype(float)
     np.fill_diagonal(links, _SELF_WEIGHT * (1 - _UNRELATED))
     points = unit_rows(links @ vectors)
-    return _centred(points) * vectors.any(axis=1, keepdims=True) if points.mean(axis=0).any() else points
+    return _centred(points) * vectors.any(axis=1, keepdims=True) if points.sum(axis=0).any() else points
 
 
 def _centred(points: np.ndarray) -> np.ndarray:

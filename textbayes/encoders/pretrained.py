@@ -75,7 +75,7 @@ class PretrainedEncoder:
         if not isinstance(saved, PretrainedEncoder):
             return None
         moved = replace(saved, source=self.source, revision=self.revision)
-        folder = moved.folder(may_download=False)
+        folder = moved.folder(may_download=self.recipe.weights == saved.recipe.weights)
         return moved if folder and checksum_of(folder, saved.recipe.weights) == saved.checksum else None
 
     def folder(self, may_download: bool) -> Path | None:

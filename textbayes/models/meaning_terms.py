@@ -17,6 +17,7 @@ from textbayes.text.vocabulary import Vocabulary
 WHOLE_TEXT = "overall meaning"
 """The term for an encoder that gives no vectors of tokens."""
 
+_LONGEST_WORD = 200  # Bytes.
 _WORD_OR_MARK = re.compile(r"\w+|\S")
 
 
@@ -97,5 +98,5 @@ def _words_at(data: bytes, offsets: np.ndarray, spans: np.ndarray) -> Iterator[s
             yield data[starts[after - 1] : stops[after]].decode(errors="replace")
             continue
         place = len(data[stops[after] : offset].decode(errors="replace"))
-        gap = data[stops[after] : starts[after]].decode(errors="replace")
+        gap = data[stops[after] : min(starts[after], offset + _LONGEST_WORD)].decode(errors="replace")
         yield next((found[0] for found in _WORD_OR_MARK.finditer(gap) if found.end() > place), WHOLE_TEXT)
