@@ -54,6 +54,19 @@ def test_a_download_is_announced_and_pinned_and_takes_no_code(fake_hub, caplog):
     assert set(fake_hub) == {"config.json", "tokenizer.json", "model.safetensors"}
 
 
+def test_an_earlier_download_serves_when_the_hub_is_out_of_reach(fake_hub, monkeypatch):
+    def unreachable(name, revision):
+        raise ConnectionError("no route")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(hub.huggingface_hub, "model_info", unreachable)
+        with pytest.raises(tb.TextBayesError, match=r"Can't download the encoder some/model .*no route"):
+            hub.latest("some/model", None)
+    downloaded = hub.latest("some/model", None)
+    monkeypatch.setattr(hub.huggingface_hub, "model_info", unreachable)
+    assert hub.latest("some/model", None) == downloaded
+
+
 def test_a_name_from_a_model_file_is_not_downloaded(fake_hub):
     with pytest.raises(tb.TextBayesError, match=f"--encoder stranger/model@{ENGLISH.revision}"):
         replace(ENGLISH, source="stranger/model").prepare()

@@ -27,6 +27,7 @@ def download(name: str, commit: str, files: Sequence[str]) -> Path:
         return folder
     with _one_message(name):
         note(f"Downloading the encoder {name} (revision {commit[:7]}) from {constants.ENDPOINT}, once.")
+        huggingface_hub.model_info(name, revision=commit)  # It fails at once, where a download would keep trying.
         paths = [huggingface_hub.hf_hub_download(name, file, revision=commit) for file in files]
     return _folder_of(paths[0], files[0])
 
@@ -37,13 +38,19 @@ def latest(name: str, revision: str | None) -> tuple[Path, str, str]:
     If the hub is out of reach, an earlier download serves.
     """
     with _one_message(name):
-        folder = Path(huggingface_hub.hf_hub_download(name, CONFIG, revision=revision)).parent
         try:
-            files = [file.rfilename for file in huggingface_hub.model_info(name, revision=folder.name).siblings or ()]
+            files = [file.rfilename for file in huggingface_hub.model_info(name, revision=revision).siblings or ()]
         except Exception:  # The client's errors for a network that is down have no common class.
+            config = huggingface_hub.try_to_load_from_cache(name, CONFIG, revision=revision)
+            if not isinstance(config, str):
+                raise
+            folder = Path(config).parent
             files = [file for file in (*SETTINGS, *WEIGHTS) if (folder / file).is_file()]
             if not set(files) & set(WEIGHTS):
                 raise
+        else:
+            # Asking by the revision's own name has the client record its commit, for when the hub is out of reach.
+            folder = Path(huggingface_hub.hf_hub_download(name, CONFIG, revision=revision)).parent
     weights = weights_among(files, name)
     # The weights come last, so a download that has them has the settings too.
     return download(name, folder.name, [*(file for file in SETTINGS if file in files), weights]), folder.name, weights

@@ -68,7 +68,7 @@ def _classifier_lines(summary: Summary, class_sizes: list[int]) -> list[str]:
     if min(class_sizes) < max(class_sizes):
         each = f"{min(class_sizes):,} to {each}"
 
-    settable = Options.__annotations__.keys() - {"em"}
+    settable = Options.__annotations__.keys() - {"em", "encoder"}
     settings = _settings({name: value for name, value in summary["chosen"].items() if name in settable})
     features = f"{counted(summary['features'], 'feature')} of up to {counted(summary['ngrams'], 'word')}"
     lines = [
@@ -91,7 +91,10 @@ def _classifier_lines(summary: Summary, class_sizes: list[int]) -> list[str]:
 def _encoder_lines(summary: Summary) -> list[str]:
     if (encoder := summary.get("encoder")) is None:
         return []
-    pin = f" ({encoder['source']}, revision {encoder['revision'][:7]})" if encoder.get("revision") else ""
+    pin = ""
+    if encoder.get("revision"):
+        source = "" if encoder["source"] == encoder["name"] else f"{encoder['source']}, "
+        pin = f" ({source}revision {encoder['revision'][:7]})"
     return [f"It answers with the encoder {encoder['name']}{pin}, which the model file doesn't hold."]
 
 
