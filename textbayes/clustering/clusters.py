@@ -41,6 +41,15 @@ class Cluster(Result):
         Further phrases that are typical of it.
     children : list of Cluster
         Its subcategories, the best first. A member may be in none of them.
+
+    Examples
+    --------
+    >>> import textbayes as tb
+    >>> cats = ["big cats hunt at night", "big cats of the jungle", "spots on big cats"]
+    >>> cars = ["fast sports cars", "sports cars for sale", "engines of sports cars"]
+    >>> found = tb.cluster(cats + cars)
+    >>> sorted((cluster.label, cluster.members) for cluster in found.clusters)
+    [('big cats', [0, 1, 2]), ('sports cars', [3, 4, 5])]
     """
 
     label: str
@@ -72,6 +81,15 @@ class Clustering(TableResult):
         What was read: the lists `titles`, `snippets` and `urls`, which the method `texts` joins.
     points : ndarray of shape (n_results, n_directions)
         The coordinates of each result in the latent space.
+
+    Examples
+    --------
+    >>> import textbayes as tb
+    >>> cats = ["big cats hunt at night", "big cats of the jungle", "spots on big cats"]
+    >>> cars = ["fast sports cars", "sports cars for sale", "engines of sports cars"]
+    >>> found = tb.cluster(cats + cars)
+    >>> found.to_frame()["cluster"].tolist()[2:4]
+    ['big cats', 'sports cars']
     """
 
     clusters: list[Cluster]

@@ -53,7 +53,9 @@ def _are_codes(names: list[list[str]]) -> list[bool]:
     """Whether each name says nothing. `yes` and `w2` are taken for words only among names that are mostly words."""
     words = [tuple(filter(_is_word, name)) for name in names]
     # `class_1` and `class_2` differ only by a number or a letter, so their one word says nothing about either.
-    numbered = Counter(own for own, name in zip(words, names, strict=True) if len(own) == 1 < len(name))
+    numbered = Counter[tuple[str, ...]](
+        own for own, name in zip(words, names, strict=True) if len(own) == 1 < len(name)
+    )
     are_codes = [not own or numbered[own] > 1 or " ".join(own) in _TRUTH_VALUES for own in words]
     if 2 * sum(are_codes) >= len(names):
         return are_codes
