@@ -58,7 +58,7 @@ def learn_with_em(corpus: Corpus[Classes], plan: Plan, earlier: Search | None) -
         combined = replace(combined, swap_chances=problem.swap_chances(search, models))
 
     report = {"kind": "guarded"} | combined.chosen
-    if alone is not None:
+    if alone is not None and plan.encoder is None:  # The gain is that of the words, and not of a model with more.
         report |= _gain(corpus, combined, alone)
     combined = replace(combined, chosen={"em": report})
     if plan.encoder is None:

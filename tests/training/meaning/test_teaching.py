@@ -55,7 +55,7 @@ def fitted(texts, labels, **settings):
 
 
 def chosen(model):
-    return model.model_.training.chosen["encoder"]
+    return model.model_.training.chosen["meaning"]
 
 
 TEXTS, LABELS = hard_corpus(100)
@@ -101,6 +101,13 @@ def test_names_alone_make_a_model_though_no_document_has_them():
     model = fitted(TEXTS, None, classes=NAMES.tolist(), encoder=TopicEncoder())
     assert model.score(TEST[0], named(TEST[1])) > 0.8
     assert model.estimate_ is None
+
+
+def test_seeds_for_classes_that_are_codes_are_enough():
+    seeds = {f"c{topic}": [f"c{topic}w{number}" for number in range(6)] for topic in range(4)}
+    words = fitted(TEXTS, None, seeds=seeds).score(*TEST)
+    assert fitted(TEXTS, None, seeds=seeds, encoder=TopicEncoder()).score(*TEST) > words > 0.5
+    assert fitted(TEXTS, None, seeds=seeds, encoder=NoiseEncoder()).score(*TEST) > words - 0.03
 
 
 def test_the_model_has_one_head_which_is_no_documents_vector():

@@ -29,9 +29,11 @@ R = TypeVar("R")
 
 _RIDGE = 3.0
 _READING_SHARES = {"mean": 0.3, "inner": 0.2, "opening": 0.08}
-_NAME_SHARE, _LONE_NAME_SHARE, _ATTENTION_SHARE = 0.2, 0.6, 0.1
+_NAME_SHARE, _LONE_NAME_SHARE = 0.2, 1.2
+"""The second is for names that are all there is to go by. Each is multiplied by the chance that they mean anything."""
+_ATTENTION_SHARE = 0.1
 USUAL_WORD_SHARE = 0.3
-"""With the shares of the readings and of the names, the weights that are expected before any evidence."""
+"""With the other shares, the weights that are expected before any evidence."""
 _CONCENTRATION = 6.0
 _LEAST_SHARE = 0.01
 _KEPT_SHARE = 0.15
@@ -172,7 +174,8 @@ class DenseProblem:
     def _shares(self, counted: np.ndarray) -> Shares:
         """The posterior mean of the shares, given how each kind of evidence does on the `counted` held-out rows."""
         holdout, n_readings = self.corpus.holdout, len(self.expected_shares)
-        names = _NAME_SHARE * self._name_chance(self.tested[~counted]) if len(holdout.learned) else _LONE_NAME_SHARE
+        is_guided = len(holdout.learned) or self.plan.seeds
+        names = (_NAME_SHARE if is_guided else _LONE_NAME_SHARE) * self._name_chance(self.tested[~counted])
         mix = np.r_[self.expected_shares, names, self.word_share, _ATTENTION_SHARE if self.attention else 0]
         truth = holdout.truth[counted]
         if len(np.unique(truth)) > 1:

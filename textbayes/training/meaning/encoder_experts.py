@@ -46,7 +46,7 @@ def blend_with_meaning(words: Combination, corpus: Corpus[Classes], plan: Plan) 
         )
     blended = consult([lambda *_: fits], corpus, plan)
     report = {"shares": problem.report, "trust": blended.chosen["blend"]}
-    return replace(blended, chosen=words.chosen | {"encoder": report}, document_weights=words.document_weights)
+    return replace(blended, chosen=words.chosen | {"meaning": report}, document_weights=words.document_weights)
 
 
 def _hidden_in(corpus: Corpus[Classes]) -> np.ndarray:

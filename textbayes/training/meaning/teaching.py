@@ -6,7 +6,6 @@ can be saved. Each fold of the labels gets a teacher and pupils of its own, and 
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,13 +21,13 @@ from textbayes.messages import progress
 from textbayes.training.combine import Combination, self_check_fits, view_scores
 from textbayes.training.em_runs import EMProblem, Search
 from textbayes.training.meaning.dense_problem import (
-    USUAL_WORD_SHARE,
     DenseProblem,
     Space,
     meaning_view,
     without_lone_documents,
 )
 from textbayes.training.meaning.distillation import distilled
+from textbayes.training.meaning.word_share import expected_word_share
 from textbayes.training.plan import BlockView, Fit, Plan
 
 MOST_TAUGHT = 25_000
@@ -39,7 +38,6 @@ _PENALTY, _STEPS = 0.2, 15
 _SMOOTHING = Smoothing(0.2, 0.1)
 _LEAST_PROBABILITY = 1e-4
 _PRIOR_MIX = {"word pupil": 0.2, "meaning pupil": 0.45, "likeness": 0.2, "attention": 0.1}
-_PLAIN_WORDS, _SCARCE_LABELS = 3.0, 10.0
 _POOL_PARTS = 3
 _SURE_WORD_SHARE = 0.5
 _LEAST_FIRMNESS, _WORD_FIRMNESS = 0.75, 4.0
@@ -69,7 +67,7 @@ def learn_with_meaning(
     progress("Learning from the encoder's vectors")
     corpus, n_labels = em.corpus, len(em.corpus.holdout.learned)
     count = max(min(len(search.hidden_in), MOST_TAUGHT), n_labels)
-    word_share = _word_share(search, n_labels)
+    word_share = expected_word_share(search, em)
     problem = DenseProblem(corpus, plan, em.rows[:count], search.hidden_in[:count], words.scores, word_share)
     bias = words.weights @ np.array([fit.bias for fit in fits])
     of_words = Fit("words", words.views, words.scores, word_share / 2, bias, words.pool_scores)
@@ -87,7 +85,7 @@ def learn_with_meaning(
         answers = {fold: teacher.answers(fold, lesson, combined.weights) for fold, lesson in lessons.items()}
         combined = self_check_fits([of_words, distilled(problem, answers, sizes)], corpus, plan, sizes)
         report["distilled"] = combined.chosen["trust"]["distilled"]
-    return replace(combined, chosen=words.chosen | {"encoder": report}, swap_chances=words.swap_chances)
+    return replace(combined, chosen=words.chosen | {"meaning": report}, swap_chances=words.swap_chances)
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,8 +133,9 @@ class Teacher:
         if labels.any():
             start += _PROPAGATION_SHARE * shares.readings.sum() * standardised(propagated(space.graph, labels))
 
-        # Words that are believed decide the first sizes, and keep the teacher near its start.
-        belief = min(shares.words / _SURE_WORD_SHARE, 1)
+        # Words that are believed decide the first sizes, and keep the teacher near its start. They also decide the
+        # sizes if the vectors know nothing of some class, which has only seeds.
+        belief = min(shares.words / _SURE_WORD_SHARE, 1) if likeness.any(axis=0).all() else 1
         guess = votes(words) ** belief * votes(likeness) ** (1 - belief)
         # Near-copies are neighbours in a class of any size.
         is_independent = np.isin(problem.rows, problem.corpus.holdout.independent)[:, None]
@@ -185,28 +184,3 @@ class Teacher:
         bias = balanced(gain * pupil.scores, sizes)[0]
         pool = None if pupil.pool is None else gain * pupil.pool
         return Pupil(pupil.view._replace(weight=gain), gain * pupil.scores + bias, pool, bias)
-
-
-def _word_share(search: Search, n_labels: int) -> float:
-    """The share that the words are expected to have.
-
-    It is larger where the runs of EM on the words agree, and most of all if the vectors have few labels to go by.
-    """
-    if not n_labels:
-        return USUAL_WORD_SHARE
-    agreement = _agreement(search)
-    return USUAL_WORD_SHARE + _PLAIN_WORDS * agreement**8 + _SCARCE_LABELS * agreement**2 / n_labels
-
-
-def _agreement(search: Search) -> float:
-    """How far the runs of EM on the words agree with each other beyond chance: the mean of Cohen's kappa.
-
-    They agree where the classes are plain from the words, and that can be seen even with no label to spare.
-    """
-    n_classes = search.responsibilities.shape[-1]
-    answers = np.concatenate(search.responsibilities).argmax(axis=2)
-    kappas = []
-    for one, other in combinations(answers, 2):
-        chance = np.bincount(one, minlength=n_classes) @ np.bincount(other, minlength=n_classes) / len(one) ** 2
-        kappas.append((np.mean(one == other) - chance) / max(1 - chance, 1e-9))
-    return max(float(np.mean(kappas)), 0.0)
