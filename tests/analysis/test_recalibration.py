@@ -196,3 +196,12 @@ def test_only_a_model_is_replaced(tmp_path):
     with pytest.raises(tb.TextBayesError):
         tb.recalibrate_files(fitted(), TEST, output=other)
     assert other.read_bytes() == TEST.read_bytes()
+
+
+def test_a_model_is_not_overwritten_with_the_figures_of_its_own_training_data(run, tmp_path):
+    model, data = tmp_path / "m.tbm", CORPORA / "tickets_train.csv"
+    run("train", data, "-o", model)
+    before = model.read_bytes()
+    refused = run("recalibrate", model, data)
+    assert refused.exit_code == 2 and "its own training data" in refused.stderr and model.read_bytes() == before
+    assert run("recalibrate", model, data, "-o", tmp_path / "new.tbm").exit_code == 0

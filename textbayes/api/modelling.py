@@ -1,5 +1,6 @@
 """Training a model on files, adding to it, recalibrating it, opening it and looking inside it."""
 
+import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
@@ -306,8 +307,17 @@ def recalibrate_files(
         reading = read_options(old, text=text, label=label, encoding=encoding, header=header)
         new, before = recalibrated(old, Reader([Source(data, reading, "label")]).read())
         if output is not None:
+            if before.too_good and isinstance(model, str | os.PathLike) and _is_same_file(model, output):
+                raise TextBayesError(
+                    f"{model} is left as it is, since the sample looks like its own training data. If it is a fresh "
+                    "random sample, write the new model to another file with -o."
+                )
             model_file.save(new, output)
     return TrainingResult(new, recalibration_summary(new, before), output)
+
+
+def _is_same_file(first: PathLike, second: PathLike) -> bool:
+    return os.path.exists(second) and os.path.samefile(first, second)
 
 
 def load(path: PathLike | BinaryIO, *, encoder: Any = None) -> "TextClassifier | TextRegressor":

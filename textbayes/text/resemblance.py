@@ -143,7 +143,10 @@ def _match(
     for d in range(len(starts)):
         own, own_holders = words[starts[d] : stops[d]], holders[bounds[d] : bounds[d + 1]]
         own_slots = slots[bounds[d] : bounds[d + 1]]
-        if len(own) >= _SAMPLED_FROM and 2 * np.count_nonzero(own_holders > 1) < len(own):
+        shared = 0
+        for count in own_holders:  # `np.count_nonzero` would have every command import numba's linear algebra.
+            shared += count > 1
+        if len(own) >= _SAMPLED_FROM and 2 * shared < len(own):
             continue  # Most of this long text is in no other.
         count = _vote(own_slots, own_holders, latest, earlier, owners, votes, voted)
         for _ in range(min(count, _CANDIDATES)):
