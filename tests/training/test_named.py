@@ -33,6 +33,7 @@ def test_names_alone_sort_a_pool():
     model = tb.TextClassifier(classes=NAMES).fit(POOL)
     assert accuracy(model) > 0.95
     assert model.estimate_ is None
+    assert np.median(model.predict_proba(TESTS).max(axis=1)) > 0.7
     assert model.predict(["envelope delivered"]).tolist() == ["card_arrival"]
 
 
@@ -84,10 +85,18 @@ def test_the_textbook_model_ignores_names():
     assert np.array_equal(named, textbook.fit(POOL[:9], numbers).predict_proba(TESTS))
 
 
+@pytest.mark.parametrize("labelled", [6, len(POOL)])
+def test_a_class_that_nothing_points_to_takes_no_documents(labelled):
+    labels = LABELS[:labelled] + [None] * (len(POOL) - labelled)
+    model = tb.TextClassifier(classes=[*NAMES, "zzyzx"]).fit(POOL, labels)
+    assert "zzyzx" not in model.predict(TESTS)
+    assert accuracy(model) > 0.95
+
+
 def test_a_name_in_no_document_gets_a_note(caplog):
     with caplog.at_level(logging.INFO, "textbayes"):
         model = tb.TextClassifier(classes=[*NAMES, "zzyzx"]).fit(POOL)
-    assert "'zzyzx', or a word of the name" in caplog.text
+    assert "in any document: 'zzyzx'" in caplog.text
     assert "zzyzx" in model.classes_
 
 
@@ -98,6 +107,11 @@ def test_a_name_in_no_document_gets_a_note(caplog):
 def test_classes_that_cannot_be_learned_are_refused(settings, message):
     with pytest.raises(tb.TextBayesError, match=message):
         tb.TextClassifier(**settings).fit(POOL)
+
+
+def test_one_labelled_class_and_no_pool_is_refused():
+    with pytest.raises(tb.TextBayesError, match="only one class"):
+        tb.TextClassifier(classes=NAMES).fit(POOL[::3], LABELS[::3])
 
 
 def test_files_of_texts_and_of_classes(tmp_path):

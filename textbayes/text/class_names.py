@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Sized
 from typing import Any
 
 from textbayes.errors import TextBayesError
@@ -18,7 +18,7 @@ def declared_classes(classes: Any) -> dict[Any, str]:
     """Check a user's `classes`, and return the description of each, which is "" where there is none."""
     if classes is None:
         return {}
-    if isinstance(classes, str | bytes) or not isinstance(classes, Iterable):
+    if isinstance(classes, str | bytes) or not isinstance(classes, Sized):
         raise TextBayesError(f"classes is a list of names, or maps each name to its description, as in {_EXAMPLE}.")
     is_mapping = hasattr(classes, "items") and not _is_numbered_column(classes)
     pairs = classes.items() if is_mapping else [(name, "") for name in label_list(classes)]  # type: ignore[attr-defined]
@@ -53,7 +53,7 @@ def _are_codes(names: list[list[str]]) -> list[bool]:
     """Whether each name says nothing. `yes` and `w2` are taken for words only among names that are mostly words."""
     words = [tuple(filter(_is_word, name)) for name in names]
     # `class_1` and `class_2` differ only by a number or a letter, so their one word says nothing about either.
-    numbered = Counter[tuple[str, ...]](
+    numbered: Counter[tuple[str, ...]] = Counter(
         own for own, name in zip(words, names, strict=True) if len(own) == 1 < len(name)
     )
     are_codes = [not own or numbered[own] > 1 or " ".join(own) in _TRUTH_VALUES for own in words]

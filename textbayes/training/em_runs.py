@@ -10,6 +10,7 @@ import numpy as np
 from textbayes.compiled import in_threads
 from textbayes.corpus.corpus import Corpus
 from textbayes.corpus.executors import add_each
+from textbayes.corpus.features import MEANING
 from textbayes.corpus.targets import Classes
 from textbayes.learners.em.guarded import (
     Guide,
@@ -236,7 +237,11 @@ class EMProblem:
             # Without their labels, near-copies would vote for each other, so one stands for them all.
             holdout = words.holdout
             weights[hidden & ~np.isin(holdout.fingerprints[rows], holdout.fingerprints[holdout.independent])] = 0
-        return Guide(labels, weights, wording.scores(anchor), hinted), anchor
+        # Among labelled classes, one whose name is in no document would only take a part of another's topic.
+        unguided = None
+        if words.sizes.any() and not words.sizes.all() and MEANING not in self.corpus.dense:
+            unguided = (words.sizes == 0) & ~anchor.any(axis=0) & (hinted is None or ~hinted.any(axis=0))
+        return Guide(labels, weights, wording.scores(anchor), hinted, unguided), anchor
 
     def _of_names(self, wording: Pool, labels: np.ndarray) -> np.ndarray | None:
         """The names' weights, as strong as these `labels` bear out. A class with no label has to trust its name."""

@@ -36,6 +36,13 @@ def rests_on_names(corpus: Corpus[Classes], plan: Plan) -> bool:
     bare = [c for c in np.flatnonzero(corpus.words.sizes == 0).tolist() if not plan.seeds.get(labels[c])]
     if not plan.descriptions or not bare:
         return False
+    if not (corpus.words.census.unlabelled or plan.encoder or plan.seeds):
+        unlabelled = listed([repr(labels[c]) for c in bare])
+        way_out = "Label some documents so, or add unlabelled ones to learn from."
+        if len(labels) - len(bare) < 2:
+            raise TextBayesError(f"No document has the label {unlabelled}, which leaves only one class. {way_out}")
+        note(f"No text will be put in {unlabelled}. {way_out}")
+        return False
     if plan.em not in (EM.GUARDED, EM.GUARDED_IF_ENOUGH):
         raise TextBayesError(
             f"No document has the label {labels[bare[0]]!r}, and learning a class from its name takes guarded EM. "
@@ -48,5 +55,5 @@ def rests_on_names(corpus: Corpus[Classes], plan: Plan) -> bool:
     if len(unknown) == len(labels):
         raise TextBayesError(f"No document has a label, or a word of any class's name or description. {advice}")
     if unknown:
-        note(f"No document has the label {listed(unknown)}, or a word of the name or description. {advice}")
+        note(f"No label, and no word of the name or description in any document: {listed(unknown)}. {advice}")
     return True

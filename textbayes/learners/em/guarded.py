@@ -35,6 +35,8 @@ class Guide(NamedTuple):
     """Documents by classes: the scores of a model of the labels alone, about 1 for a sure class and 0 for others."""
     hints: np.ndarray | None = None
     """Documents by classes: 1 where the document holds a seed word of the class."""
+    unguided: np.ndarray | None = None
+    """A mask of the classes that get no votes, since nothing says which documents are theirs."""
 
 
 class Run(NamedTuple):
@@ -123,6 +125,8 @@ def class_sizes(logits: np.ndarray, guide: Guide, settings: EMSettings = DEFAULT
     that, but their mean over all of a class's voters is not.
     """
     n_classes, unlabelled = logits.shape[1], guide.labels < 0
+    if guide.unguided is not None:
+        logits = np.where(guide.unguided, -np.inf, logits)
     winners = np.where(unlabelled, logits.argmax(axis=1), guide.labels)
     counts = np.bincount(winners, minlength=n_classes) + 1.0
     if unlabelled.all() or not unlabelled.any():

@@ -51,8 +51,12 @@ def _agreement_odds(runs: np.ndarray, logits: np.ndarray, settings: EMSettings) 
 
 
 def _belonging(guide: Guide, probabilities: np.ndarray, settings: EMSettings) -> np.ndarray:
-    """For each class, the mean probability of its topic among the documents that have its label or seeds."""
+    """For each class, the mean probability of its topic among the documents that have its label or seeds.
+
+    A class that has neither goes by the documents that are most like its name, which is all that its anchor holds.
+    """
     marks = settings.label_weight * (guide.labels[:, None] == np.arange(probabilities.shape[1]))
     if guide.hints is not None:
         marks += guide.hints
+    marks = np.where(marks.any(axis=0), marks, guide.anchor.clip(0, 1) ** 2)
     return (marks * probabilities).sum(axis=0) / np.maximum(marks.sum(axis=0), 1e-9)
