@@ -4,7 +4,7 @@ import numpy as np
 
 from textbayes.learners.calibration import softmax
 from textbayes.learners.weights import WeightTable
-from textbayes.sparse import Rows
+from textbayes.sparse import Rows, bounds_of
 
 _BEST_PART = 0.25
 """A name's best matches are this fraction of an even share of the documents."""
@@ -25,8 +25,11 @@ def name_table(names: Rows, documents: Rows) -> WeightTable:
 
     `names` has a row of feature values for each class, and the `documents` are on the same features. No label is used.
     """
-    shared = names.column_sums(presence=True)
-    cells = Rows.of(names.with_values(names.values / shared[names.indices] ** _SHARING).csr().T)
+    shared = np.bincount(names.indices, minlength=names.width)
+    values = names.values / shared[names.indices] ** _SHARING
+    classes = names.spread(np.arange(len(names), dtype=np.int32))
+    by_feature = np.argsort(names.indices, kind="stable")
+    cells = Rows(bounds_of(shared), classes[by_feature], values[by_feature], len(names))
     zeros = np.zeros(len(names))
     scores = WeightTable(cells, zeros, zeros).scores(documents)
     count = max(int(_BEST_PART * len(documents) / len(names)), 1)
