@@ -23,8 +23,13 @@ from textbayes.encoders.opening import open_encoder
 from textbayes.models.encoded import for_training_texts
 
 EMOTIONS = {"anger", "fear", "joy", "love", "sadness", "surprise"}
-CURVE = ("trec", "movie_sentences", "sms_spam", "emotions", "github_issues", "r8")
-MOST_TEXTS = {"github_issues": (1000, 500), "r8": (1500, 700), "movie_sentences": (4000, 1500)}
+CURVE = ("trec", "movie_sentences", "sms_spam", "emotions", "github_issues", "r8", "20newsgroups")
+MOST_TEXTS = {
+    "github_issues": (1000, 500),
+    "r8": (1500, 700),
+    "20newsgroups": (2000, 600),
+    "movie_sentences": (4000, 1500),
+}
 """Corpora that take long to encode are cut to so many training and test texts."""
 
 
