@@ -10,7 +10,7 @@ import numpy as np
 from textbayes.corpus.features import MEANING
 from textbayes.models.classifier import Classifier, Scored
 from textbayes.models.explanation import Explanation, explanations
-from textbayes.models.familiarity import word_sums
+from textbayes.models.familiarity import count_listed
 from textbayes.results import Result, ResultList, index_of
 from textbayes.text import strings
 
@@ -174,7 +174,7 @@ def _flags(model: Classifier, scored: Scored, best: np.ndarray) -> np.ndarray:
         flags[model.nearness.is_strange(vectors, best)] = Flag.UNLIKE_EVERY_CLASS
     elif model.familiarity:
         flags[model.familiarity.is_strange(scored.tokens, best, scored.scores)] = Flag.UNLIKE_EVERY_CLASS
-    known_words, _ = word_sums(scored.tokens, model.vocabulary.words)
+    _, known_words, _ = count_listed(scored.tokens, model.vocabulary.words)
     is_unknown = known_words == 0
     if MEANING in scored.blocks:  # An encoder knows words that training never saw.
         is_unknown = scored.blocks[MEANING].is_empty() & is_unknown

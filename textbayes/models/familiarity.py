@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from textbayes.compiled import kernel
 from textbayes.learners.calibration import is_possible
-from textbayes.sparse import bounds_of
 from textbayes.text.scanner import PUNCTUATION
 from textbayes.text.tokens import Tokenizer, Tokens
 from textbayes.text.words import Words
@@ -28,6 +28,7 @@ _UNCLAIMED = 0.02
 """The fraction of short held-out texts whose claim is below the bar."""
 _SHORT_TEXT = 50  # Words.
 _FEWEST_CLAIMS = 200
+_NO_GAINS = np.zeros(0)
 _FEWEST_CLASSES = 10
 """Among fewer, a text that no class claims can't be told from one that is torn between two."""
 
@@ -99,11 +100,10 @@ class Familiarity:
 
     def is_strange(self, tokens: Tokens, classes: np.ndarray, scores: np.ndarray) -> np.ndarray:
         """Whether each text is strange even for its likeliest class, which is its entry of `classes`."""
-        totals, sizes = word_sums(tokens, self.words, self.gains)
+        sizes, listed, totals = count_listed(tokens, self.words, self.gains)
         usual = self.mean * sizes - np.sqrt(self.between * sizes**2 + self.within * sizes)
         is_strange = totals < self.class_factors[classes] * usual
         if self.least_claim:
-            listed, _ = word_sums(tokens, self.words)
             is_strange |= (sizes <= _SHORT_TEXT) & (_claims(scores, sizes, listed) < self.least_claim)
         return is_strange
 
@@ -114,23 +114,39 @@ class Familiarity:
         require(all(0 <= number < 1e30 for number in numbers), "a number is out of range")
 
 
-def word_sums(tokens: Tokens, words: Words, values: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
-    """For each document: the sum of `values` (1 each by default) over its words among `words`, and its number of words.
+def count_listed(
+    tokens: Tokens, words: Words, gains: np.ndarray = _NO_GAINS
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each document: its number of words, how many of them are among `words`, and the sum of those words' `gains`.
 
     Punctuation doesn't count as a word.
     """
-    found, is_word = words.find(tokens.words), tokens.kinds != PUNCTUATION
-    listed = (found >= 0) if values is None else np.where(found >= 0, values[found], 0)
-    sizes = np.diff(tokens.bounds if is_word.all() else bounds_of(is_word)[tokens.bounds])
-    totals, filled = np.zeros(len(sizes)), np.flatnonzero(np.diff(tokens.bounds))
-    totals[filled] = np.add.reduceat(listed.take(tokens.ids) * is_word, tokens.bounds[filled], dtype=float)
-    return totals, sizes
+    return _count_listed(tokens.ids, tokens.bounds, tokens.kinds != PUNCTUATION, words.find(tokens.words), gains)
+
+
+@kernel
+def _count_listed(
+    ids: np.ndarray, bounds: np.ndarray, is_word: np.ndarray, places: np.ndarray, gains: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    sizes, listed, totals = np.empty(len(bounds) - 1), np.empty(len(bounds) - 1), np.empty(len(bounds) - 1)
+    for d in range(len(bounds) - 1):
+        size = found = total = 0.0
+        for token in range(bounds[d], bounds[d + 1]):
+            if is_word[token]:
+                size += 1
+                place = places[ids[token]]
+                found += place >= 0
+                if 0 <= place < len(gains):
+                    total += gains[place]
+        sizes[d], listed[d], totals[d] = size, found, total
+    return sizes, listed, totals
 
 
 def _claims(scores: np.ndarray, sizes: np.ndarray, listed: np.ndarray) -> np.ndarray:
     """The claim of each text, which has `sizes` words, of which `listed` are listed."""
-    lead = scores.max(axis=1) - scores.mean(axis=1, where=is_possible(scores))
-    return lead * listed / np.maximum(sizes, 1)
+    possible = is_possible(scores)
+    mean = (scores * possible).sum(axis=1) / possible.sum(axis=1)
+    return (scores.max(axis=1) - mean) * listed / np.maximum(sizes, 1)
 
 
 def _least_claim(scores: np.ndarray, sizes: np.ndarray, listed: np.ndarray) -> float:

@@ -32,6 +32,8 @@ _POOL_WORTH = 0.4
 """How much more the held-out answers are worth for knowing the confidence of the whole pool."""
 _MISMATCH_VARIANCE, _LEARNING_VARIANCE = 0.008, 0.03
 """What the two extrapolations add to the inverse of the number of documents that the estimate is worth."""
+_TIMID_LABELS, _TIMIDITY_VARIANCE = 3, 0.15
+"""The labels a class at which a pool that seems harder is half believed, and what that doubt adds as the two above."""
 _GAIN_PRIOR, _GAIN_DEVIATION = (0.25, 0.1), (0.03, 0.17)
 """See `pool_gain`. Each is a base value, and what is added for labels that are wholly unlike the pool."""
 
@@ -121,13 +123,18 @@ def _forecast(
     accuracy = float(np.clip(rate + learning - optimism, 0, 1))
 
     pool_confidence = pool.max(axis=1)
-    ease = 1.0
+    ease, timidity_variance = 1.0, 0.0
     if len(pool):
         ease = _ease(confidence, pool_confidence)
         shift = _shift(right, confidence, _HARD_LABELS_CREDIT * max(1 - ease, 0) - _OVERCONFIDENCE)
         of_pool = float(np.mean(_probability(_log_odds(pool_confidence) + shift)))
         accuracy += pool_part * (of_pool - accuracy)
         accuracy = rate + _chance_of_signal(right, confidence, luck) * (accuracy - rate)
+        if ease > 1:
+            # With few labels a class, a model is timid about the pool, which then only seems harder than the labels.
+            timidity = _TIMID_LABELS * pool.shape[1] / (count + _TIMID_LABELS * pool.shape[1])
+            accuracy += timidity * max(rate - accuracy, 0)
+            timidity_variance = _TIMIDITY_VARIANCE * _mismatch(ease) * pool.shape[1] / count
     else:
         pool_part = 0.0
 
@@ -137,6 +144,7 @@ def _forecast(
         (1 - singleton_rate) / (count * (1 + _POOL_WORTH * pool_part))
         + _MISMATCH_VARIANCE * (pool_part * _mismatch(ease)) ** 2
         + _LEARNING_VARIANCE * float(growth.mean())
+        + timidity_variance
     )
     stored = pool_confidence.astype(np.float32).astype(float)
     return Forecast(accuracy * (1 - unseen_rate), 1 / variance, unseen_rate, pool.argmax(axis=1), stored, pool_part)
