@@ -88,6 +88,8 @@ class Features:
     words: WordRules
     others: tuple[tuple[str, FitFeaturizer], ...] = ()
     dense: tuple[tuple[str, FitDense], ...] = ()
+    check_size: Callable[[Holdout], None] | None = None
+    """Refuses a corpus that is too large to learn from, before time is spent on the other blocks."""
 
 
 def whole_corpus(documents: Documents[Target], features: Features, *, every_row: bool = False) -> Corpus[Target]:
@@ -151,6 +153,8 @@ def corpus_of(documents: Documents[Target], features: Features, counted: WordCou
     holdout = Holdout(documents.labels, len(documents.classes), counted.fingerprints, held_together, documents.groups)
     if vocabulary.tokenizer.punctuation:
         holdout = replace(holdout, variants=_variants(counted.counts, counted.fingerprints))
+    if features.check_size is not None:
+        features.check_size(holdout)
     families = counted.frequencies if rules.keeps_all else texts_with(counted.counts, counted.families)
     fewest = rules.fewest_families(vocabulary, counted.counts, documents.texts)
     # A word of a large corpus may be outside the sample, in which alone families are counted.

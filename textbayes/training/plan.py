@@ -15,6 +15,7 @@ from textbayes.errors import TextBayesError, choose
 from textbayes.labels import respelled
 from textbayes.learners.calibration import Calibration, class_prior
 from textbayes.learners.em.settings import DEFAULTS, EMSettings
+from textbayes.learners.holdout import Holdout
 from textbayes.learners.views import View
 from textbayes.models.options import Options, is_auto
 from textbayes.text.class_names import class_texts, declared_classes
@@ -22,6 +23,9 @@ from textbayes.text.seeds import seed_lists
 
 if TYPE_CHECKING:
     from textbayes.encoders.encoder import Encoder
+
+_MOST_TARGETS = 100_000_000
+"""With an encoder, the labelled documents times the classes."""
 
 
 class BlockView(NamedTuple):
@@ -125,10 +129,11 @@ class Plan:
         em = _kind_of_em(options, method, textbook)
         encoder, dense = encoder_block(options)
         seeds, descriptions = seed_lists(options.seeds), declared_classes(options.classes)
+        check_size = None if encoder is None else partial(_check_size_for_encoder, bool(seeds))
         return Plan(
             options,
             method,
-            features=Features(_word_rules(options, method, textbook), method.featurizers, dense),
+            features=Features(_word_rules(options, method, textbook), method.featurizers, dense, check_size),
             textbook=textbook,
             holds_out=not textbook,
             em=em,
@@ -168,6 +173,17 @@ def encoder_block(options: Options) -> tuple["Encoder | None", tuple[tuple[str, 
 
     encoder = open_encoder(options.encoder)
     return encoder, ((MEANING, partial(MeaningFeaturizer.fit, encoder, bool(options.html))),)
+
+
+def _check_size_for_encoder(has_seeds: bool, holdout: Holdout) -> None:
+    """Seeds may stand in any document, so with them every document counts as a labelled one does."""
+    documents = len(holdout.labels if has_seeds else holdout.learned)
+    if documents * holdout.n_classes > _MOST_TARGETS:
+        counted, setting = ("documents", "seeds") if has_seeds else ("labelled documents", "encoder")
+        raise TextBayesError(
+            f"With an encoder, the limit on {counted} times classes is {_MOST_TARGETS:,}, and there are "
+            f"{documents:,} times {holdout.n_classes:,}. Use fewer of either, or no {setting}."
+        )
 
 
 def _word_rules(options: Options, method: Method, textbook: bool) -> WordRules:

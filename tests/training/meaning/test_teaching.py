@@ -2,6 +2,7 @@
 
 import re
 import zlib
+from itertools import product
 
 import numpy as np
 import pytest
@@ -150,3 +151,17 @@ def test_a_handful_of_documents_is_enough(labels, settings):
     texts = ["c0w1 c0w2", "c1w1 c1w2", "c0w1 c0w3", "c1w1 c1w3", "c1w2 c1w3"]
     model = fitted(texts, labels, encoder=TopicEncoder(), **settings)
     assert model.predict(["c0w1 c0w2 c0w3", "c1w1 c1w2 c1w3"]).tolist() == ["a", "b"]
+
+
+@pytest.mark.parametrize("guidance", ["labels", "seeds"])
+def test_too_many_documents_times_classes_are_refused_before_any_is_encoded(guidance):
+    class UnusedEncoder(NoiseEncoder):
+        def encode(self, texts):
+            assert not any(text.startswith("qq") for text in texts)
+            return super().encode(texts)
+
+    words = ["qq" + "".join(letters) for letters in product("bcdfghjklmnpqrt", repeat=4)][:20_001]
+    labels = [f"c{row % 5000}" for row in range(len(words))]
+    given = {"labels": labels} if guidance == "labels" else {"seeds": dict(zip(labels, words, strict=True))}
+    with pytest.raises(tb.TextBayesError, match="is 100,000,000, and there are 20,001 times 5,000"):
+        fitted(words, given.get("labels"), seeds=given.get("seeds"), encoder=UnusedEncoder())

@@ -7,11 +7,9 @@ import numpy as np
 
 from textbayes.corpus.corpus import Corpus
 from textbayes.corpus.targets import Classes
-from textbayes.errors import TextBayesError
 from textbayes.learners.dense.linear_heads import LinearHead
 from textbayes.messages import progress
 from textbayes.training.combine import Combination, consult
-from textbayes.training.em_runs import MOST_RESPONSIBILITIES
 from textbayes.training.meaning.dense_problem import DenseProblem, meaning_view, without_lone_documents
 from textbayes.training.plan import Fit, Plan
 
@@ -24,11 +22,6 @@ _PRIOR_WEIGHTS = {"words": 0.5, "meaning": 0.5, "likeness": 1.0, "attention": 0.
 def blend_with_meaning(words: Combination, corpus: Corpus[Classes], plan: Plan) -> Combination:
     """Blend the model of the `words` with the encoder's experts, by their held-out scores."""
     holdout = corpus.holdout
-    if len(holdout.learned) * holdout.n_classes > 2 * MOST_RESPONSIBILITIES:
-        raise TextBayesError(
-            f"With an encoder, the limit on labelled documents times classes is {2 * MOST_RESPONSIBILITIES:,}. "
-            "Use fewer of either, or no encoder."
-        )
     progress("Learning from the encoder's vectors")
     word_scores = np.zeros((len(holdout.rows), holdout.n_classes)) if words.scores is None else words.scores
     problem = DenseProblem(corpus, plan, holdout.learned, _hidden_in(corpus), word_scores)
