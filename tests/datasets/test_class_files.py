@@ -52,3 +52,8 @@ def test_bad_files(name, content, message, tmp_path):
     (tmp_path / name).write_text(content)
     with pytest.raises(TextBayesError, match=message):
         read_classes(str(tmp_path / name))
+
+
+def test_names_typed_in_place_of_a_file_are_told_where_to_go():
+    with pytest.raises(TextBayesError, match="in a file, one a line"):
+        read_classes("billing,shipping")

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import textbayes as tb
+from tests.toy_encoder import ToyEncoder
 
 TOPICS = {
     "card_arrival": ["card", "arrival", "post", "delivered", "waiting", "envelope", "week"],
@@ -120,3 +121,54 @@ def test_files_of_texts_and_of_classes(tmp_path):
     assert accuracy(tb.train_files(tmp_path / "pool.csv", classes=tmp_path / "classes.txt").model) > 0.95
     with pytest.raises(tb.TextBayesError, match=r"classes\.txt"):
         tb.train_files(tmp_path / "pool.csv", classes=tmp_path / "classes.txt", output=tmp_path / "classes.txt")
+
+
+@pytest.mark.parametrize("groups", [None, np.arange(len(POOL)) // 4], ids=["dates", "groups too"])
+def test_dates_are_refused_where_no_document_has_a_label(groups):
+    with pytest.raises(tb.TextBayesError, match="Leave the dates out"):
+        tb.TextClassifier(classes=NAMES).fit(POOL, dates=np.arange(len(POOL)), groups=groups)
+
+
+def test_a_misspelt_class_does_not_compete_with_its_label():
+    few = LABELS[:9] + [None] * (len(POOL) - 9)
+    with pytest.raises(tb.TextBayesError, match=r"'card_arival' has no document.*label 'card_arrival'"):
+        tb.TextClassifier(classes=["card_arival", *NAMES[1:]]).fit(POOL, few)
+    assert len(tb.TextClassifier(classes=["card_arival", *NAMES]).fit(POOL, few).classes_) == 4
+
+
+def test_without_a_pool_an_encoder_does_not_hide_that_a_class_has_nothing_to_learn_from(caplog):
+    with caplog.at_level(logging.INFO, logger="textbayes"):
+        model = tb.TextClassifier(classes=[*NAMES, "refund"], encoder=ToyEncoder()).fit(POOL, LABELS)
+    assert "No text will be put in 'refund'" in caplog.text
+    assert "refund" not in model.predict([*TESTS, "refund"])
+    assert model.estimate_["accuracy"] > 0.9
+
+
+def test_the_summary_claims_no_pool_where_there_is_none():
+    model = tb.TextClassifier(seeds={"card_arrival": ["envelope"]}).fit(POOL, LABELS)
+    assert "unlabelled" not in str(tb.inspect(model))
+
+
+def test_a_table_without_labels_is_pointed_to_classes(tmp_path):
+    (tmp_path / "pool.csv").write_text("text\n" + "\n".join(POOL))
+    with pytest.raises(tb.TextBayesError, match="--classes or --seeds"):
+        tb.train_files(tmp_path / "pool.csv")
+
+
+@pytest.mark.filterwarnings("error")
+def test_an_encoder_learns_names_from_a_single_document():
+    model = tb.TextClassifier(classes=NAMES, encoder=ToyEncoder()).fit(POOL[:1])
+    assert np.isfinite(model.predict_proba(TESTS)).all()
+
+
+def test_distilling_refuses_a_pool_with_no_more_texts_than_classes(tmp_path):
+    model = tb.TextClassifier(classes=NAMES, encoder=ToyEncoder(), distil=True)
+    with pytest.raises(tb.TextBayesError, match="3 different texts can't serve"):
+        model.fit(POOL[:3] * 2)
+    model.fit(POOL[:4]).save(tmp_path / "pupil.tbm")
+    assert "taught it. It answers by words alone" in str(tb.inspect(tb.load(tmp_path / "pupil.tbm")))
+
+
+def test_an_uncalibrated_tan_of_a_given_size_can_be_distilled():
+    settings = {"method": "tan", "max_features": 30, "calibrate": False}
+    assert accuracy(tb.TextClassifier(classes=NAMES, encoder=ToyEncoder(), distil=True, **settings).fit(POOL)) > 0.9

@@ -1,5 +1,6 @@
 """Files about classes: their names, with descriptions or with seed words."""
 
+import os
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -48,6 +49,8 @@ def read_seeds(path: str) -> dict[str, Any]:
 
 def read_classes(path: str) -> dict[Any, Any]:
     """Return each class's description, or "", from JSON, a table, or text with a name a line."""
+    if "," in path and not os.path.exists(path):
+        raise TextBayesError(f"There is no file {path!r}. Put the classes in a file, one a line, and name that.")
     if extension(path) == ".json":
         classes = _from_json(read_json(path), path)
     elif extension(path) in TABLES:

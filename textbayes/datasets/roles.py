@@ -285,7 +285,9 @@ def _answer_that_fits(table: pa.Table, names: list[str], file: str, role: str) -
         return likely[0]
     example = _label_options(table, names) if role == "label" else likely and f"--target {_typed(likely[0])}"
     example = example or f"--{role} COLUMN"
-    pool = " A table without labels goes after one with them." if role == "label" and not likely else ""
+    pool = ""
+    if role == "label" and not likely:
+        pool = " A table without labels goes after one with them, or `train` can learn it from --classes or --seeds."
     raise _missing(file, table.column_names, role, f"Say which holds the {role}s, as in {example}.{pool}")
 
 

@@ -50,7 +50,7 @@ def _found(given: Any) -> Encoder:
     # A mistyped path is not sent to the hub.
     if isinstance(given, str) and re.fullmatch(HUB_NAME, name, re.ASCII) and not folder.parent.is_dir():
         return _on_hub(name, revision or None)
-    raise TextBayesError(f"There is no folder {os.fspath(given)!r}. The encoder must be {_CHOICES}.")
+    raise TextBayesError(f"There is no encoder or folder {os.fspath(given)!r}. The encoder must be {_CHOICES}.")
 
 
 def _in_folder(folder: Path) -> PretrainedEncoder:

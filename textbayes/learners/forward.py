@@ -18,6 +18,8 @@ _LATER_WITH_GROUPS = 0.3
 
 def latest_splits(holdout: Holdout, times: np.ndarray) -> list[Split]:
     """The splits that training's evidence comes from: the latest periods, as many as it takes to test enough."""
+    if not (holdout.labels >= 0).any():
+        raise TextBayesError("Dates serve to test on later labels, and no document has a label. Leave the dates out.")
     if holdout.groups is not None:
         return forward_splits(holdout, times, min(_MOST_PERIODS, holdout.most_folds), _LATER_WITH_GROUPS)
     periods = min(int(np.ceil(_ENOUGH_TESTED / (_PERIOD * len(holdout.independent)))), _MOST_PERIODS)

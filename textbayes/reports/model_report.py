@@ -75,7 +75,7 @@ def _classifier_lines(summary: Summary, class_sizes: list[int]) -> list[str]:
         f"{read}: {len(class_sizes):,} classes, with {each} each.",
         f"Method {summary['method']}: {'; '.join([features, *settings])}.",
     ]
-    if isinstance(em := summary["chosen"].get("em"), dict):
+    if summary["unlabelled"] and isinstance(em := summary["chosen"].get("em"), dict):
         lines.append(_em_line(em, summary["estimate"]))
     if summary["recalibrated_on"]:
         lines.append(_recalibrated_line(summary))
@@ -89,6 +89,8 @@ def _classifier_lines(summary: Summary, class_sizes: list[int]) -> list[str]:
 
 
 def _encoder_lines(summary: Summary) -> list[str]:
+    if (options := summary.get("options", {})).get("distil"):
+        return [f"The encoder {options['encoder']} taught it. It answers by words alone, and needs no encoder."]
     if (encoder := summary.get("encoder")) is None:
         return []
     pin = ""

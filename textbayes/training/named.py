@@ -5,8 +5,10 @@ import numpy as np
 from textbayes.corpus.corpus import Corpus
 from textbayes.corpus.targets import Classes
 from textbayes.errors import TextBayesError
+from textbayes.labels import respelled
 from textbayes.messages import listed, note
 from textbayes.sparse import Rows
+from textbayes.training.label_checks import look_alikes
 from textbayes.training.plan import EM, Plan
 
 _LABELS_THAT_SUFFICE = 100
@@ -36,10 +38,13 @@ def rests_on_names(corpus: Corpus[Classes], plan: Plan) -> bool:
     bare = [c for c in np.flatnonzero(corpus.words.sizes == 0).tolist() if not plan.seeds.get(labels[c])]
     if not plan.descriptions or not bare:
         return False
-    if not (corpus.words.census.unlabelled or plan.encoder or plan.seeds):
+    _check_spellings(labels, bare, plan)
+    # Against two classes that have labels, a name with no pool behind it never wins, even with an encoder.
+    has_labelled_classes = len(labels) - len(bare) >= 2
+    if not (corpus.words.census.unlabelled or plan.seeds or (plan.encoder and not has_labelled_classes)):
         unlabelled = listed([repr(labels[c]) for c in bare])
-        way_out = "Label some documents so, or add unlabelled ones to learn from."
-        if len(labels) - len(bare) < 2:
+        way_out = "Label a few such documents, or add unlabelled ones to learn from."
+        if not has_labelled_classes:
             raise TextBayesError(f"No document has the label {unlabelled}, which leaves only one class. {way_out}")
         note(f"No text will be put in {unlabelled}. {way_out}")
         return False
@@ -57,3 +62,17 @@ def rests_on_names(corpus: Corpus[Classes], plan: Plan) -> bool:
     if unknown:
         note(f"No label, and no word of the name or description in any document: {listed(unknown)}. {advice}")
     return True
+
+
+def _check_spellings(labels: list, bare: list[int], plan: Plan) -> None:
+    """Refuse a class without documents that looks like a slip for a label which the user's classes lack."""
+    declared = respelled(plan.declared, labels)
+    if not all(isinstance(label, str) for label in labels):
+        return
+    for pair in look_alikes(labels):
+        for name, label in (pair, pair[::-1]):
+            if name in bare and labels[label] not in declared:
+                raise TextBayesError(
+                    f"The class {labels[name]!r} has no document, and looks like the label {labels[label]!r}. "
+                    "Spell them alike, or list both among the classes if they differ."
+                )

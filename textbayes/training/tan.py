@@ -39,7 +39,8 @@ def fit_tan(corpus: Corpus[Classes], plan: Plan) -> Fit:
         size = int(frequent(words.frequencies, 0, 0, options.max_features).sum())
         check_size(size, words.n_classes)
 
-    scores = held_out(size) if options.calibrate or options.max_features is None else None
+    wants_scores = options.calibrate or options.distil or options.max_features is None
+    scores = held_out(size) if wants_scores else None
     progress(f"Growing the tree of {size:,} words")
     columns, model = _fit(words, size, words.unit, settings)
     chosen = {"words": size, "arcs": int((model.tree.parents >= 0).sum())}

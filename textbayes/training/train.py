@@ -15,7 +15,7 @@ from textbayes.corpus.targets import Classes
 from textbayes.errors import TextBayesError
 from textbayes.labels import check_minus_one, encode_distinct, merge_labels, respelled
 from textbayes.learners.forward import latest_splits
-from textbayes.messages import note
+from textbayes.messages import counted, note
 from textbayes.models.classifier import Classifier
 from textbayes.models.options import Options
 from textbayes.text import strings
@@ -84,14 +84,26 @@ def learn(corpus: Corpus[Classes], plan: Plan, earlier: Trained | None = None) -
     if plan.seeds:
         seeds = respelled(plan.seeds, corpus.classes.tolist())
         plan = replace(plan, seeds=seeds, options=replace(plan.options, seeds=seeds))
-    if plan.options.distil and not len(corpus.holdout.unlabelled):
-        raise TextBayesError("Distilling needs unlabelled documents to teach on. Add some, or keep the encoder.")
+    if plan.options.distil:
+        _check_pool_to_teach_on(corpus)
     combination, search = _combination(corpus, plan, earlier.search if earlier else None)
     if plan.encoder is not None and search is None:  # Guarded EM brings in the encoder by itself.
         from textbayes.training.meaning.encoder_experts import blend_with_meaning
 
         combination = blend_with_meaning(combination, corpus, plan)
     return Trained(assemble(corpus, combination, plan), corpus, combination, search)
+
+
+def _check_pool_to_teach_on(corpus: Corpus[Classes]) -> None:
+    """A pupil is scaled by its held-out scores, so however the pool is labelled, some class must get two texts."""
+    holdout = corpus.holdout
+    texts = np.setdiff1d(holdout.families[holdout.unlabelled], holdout.families[holdout.labels >= 0])
+    fewest = np.count_nonzero(holdout.class_texts == 0) + 1
+    if len(texts) < fewest:
+        found = f", and {counted(len(texts), 'different text')} can't serve so many classes" if len(texts) else ""
+        raise TextBayesError(
+            f"Distilling needs unlabelled documents to teach on{found}. Add some, or train without distilling."
+        )
 
 
 def _tested(corpus: Corpus[Classes], plan: Plan) -> Trained:

@@ -14,7 +14,7 @@ def neighbour_graph(points: np.ndarray, count: int) -> csr_array:
     """The steps of a random walk among the `points`: documents by documents, with rows that add up to 1.
 
     Each document shares a weight of 1 among its `count` nearest by the cube of their cosines, and each edge can be
-    walked both ways. There must be at least two points.
+    walked both ways.
     """
     n, count = len(points), min(count, len(points) - 1)
     directions = points / np.maximum(np.linalg.norm(points, axis=1, keepdims=True), 1e-6)
@@ -25,7 +25,8 @@ def neighbour_graph(points: np.ndarray, count: int) -> csr_array:
     weights /= weights.sum(axis=1, keepdims=True)
     edges = csr_array((weights.ravel(), nearest.ravel(), np.arange(n + 1) * count), shape=(n, n))
     edges = edges + edges.T
-    return csr_array(diags_array(1 / edges.sum(axis=1)) @ edges)
+    totals = np.maximum(edges.sum(axis=1), 1e-6)  # A lone point has no edge.
+    return csr_array(diags_array(1 / totals) @ edges)
 
 
 def diffused(graph: csr_array, values: np.ndarray, reach: float, steps: int) -> np.ndarray:
