@@ -172,3 +172,17 @@ def test_distilling_refuses_a_pool_with_no_more_texts_than_classes(tmp_path):
 def test_an_uncalibrated_tan_of_a_given_size_can_be_distilled():
     settings = {"method": "tan", "max_features": 30, "calibrate": False}
     assert accuracy(tb.TextClassifier(classes=NAMES, encoder=ToyEncoder(), distil=True, **settings).fit(POOL)) > 0.9
+
+
+def test_a_class_that_is_only_named_is_no_unseen_label_in_cross_validation():
+    result = tb.cross_validate(tb.TextClassifier(classes=[*NAMES, "refund"]), POOL, LABELS, folds=2)
+    assert result.unseen == []
+    assert "never seen" not in str(result)
+
+
+def test_a_fitted_model_of_counts_with_named_classes_takes_more_documents():
+    model = tb.TextClassifier("multinomial", classes=[*NAMES, "refund"]).fit(POOL, LABELS)
+    model.partial_fit(["refund money back", "money back now", "refund it now"], ["refund"] * 3)
+    assert model.predict(["refund money back now"]).tolist() == ["refund"]
+    with pytest.raises(tb.TextBayesError, match="Use fit"):
+        tb.TextClassifier("multinomial", classes=NAMES).partial_fit(POOL, LABELS)

@@ -96,9 +96,12 @@ class ClassScorer(Scorer):
         )
 
     def _score(self, model: Classifier | GivenProbabilities, documents: Documents) -> float:
+        of_model = self._class_numbers(model.labels)
+        # A fold's model may have a class that was only named, and that no document has.
+        self.classes = self.labels[: max(len(self.classes), int(of_model.max()) + 1)]
         truth = self._class_numbers(documents.classes.tolist())[documents.labels]
         best, confidence, flags = self._answers(model, documents.texts)
-        predicted = self._class_numbers(model.labels)[best]
+        predicted = of_model[best]
         self.counts.add(truth, predicted, confidence, flags)
 
         wrong = np.flatnonzero(truth != predicted)

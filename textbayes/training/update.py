@@ -83,7 +83,9 @@ def add_documents(increments: Increments, documents: Documents, options: Options
         options = replace(options, class_prior=increments.base.settings.restored().class_prior)
     if options.method == "auto":
         options = replace(options, method="multinomial")
-    needs_fit = options.seeds or options.classes is not None or options.encoder is not None
+    only_adds_counts = increments.base is not None and increments.kept is None
+    has_names_to_learn = options.classes is not None and not only_adds_counts
+    needs_fit = options.seeds or has_names_to_learn or options.encoder is not None
     if options.method not in COUNTING_METHODS or needs_fit:
         raise TextBayesError(
             f"partial_fit takes no seeds, classes setting or encoder, and only the methods {listed(COUNTING_METHODS)}. "
