@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import textbayes as tb
+from tests.topics import topic_corpus
 from tests.toy_encoder import ToyEncoder
 
 TOPICS = {
@@ -36,6 +37,22 @@ def test_names_alone_sort_a_pool():
     assert model.estimate_ is None
     assert np.median(model.predict_proba(TESTS).max(axis=1)) > 0.7
     assert model.predict(["envelope delivered"]).tolist() == ["card_arrival"]
+
+
+@pytest.mark.parametrize("own", [0.0, 0.5])
+def test_names_alone_are_confident_only_where_the_pool_has_their_topics(own):
+    names = [f"topic{letter}" for letter in "abcdefgh"]
+    texts, labels = topic_corpus([100] * 8, own=own)
+    texts[::7] = [f"{names[int(labels[row][1])]} {texts[row]}" for row in range(0, len(texts), 7)]
+    model = tb.TextClassifier(classes=names, char_ngrams=None).fit(texts)
+    tests, truth = topic_corpus([50] * 8, seed=1, own=own)
+    confidence = model.predict_proba(tests).max(axis=1)
+    right = model.score(tests, [names[int(label[1])] for label in truth])
+    if own:
+        assert right > 0.8
+        assert confidence.mean() == pytest.approx(right, abs=0.15)
+    else:
+        assert confidence.max() < 0.9
 
 
 def test_descriptions_stand_for_codes_and_survive_saving(tmp_path):

@@ -106,6 +106,16 @@ class EMProblem:
             guided = np.r_[guided, np.flatnonzero(self.corpus.words.counts.select(rare).row_sums())]
         return EMFeatures.of(self.corpus, self.rows, guided, self.settings)
 
+    @cached_property
+    def is_guided(self) -> np.ndarray:
+        """A mask of the classes that have a label, or a seed or a part of a name that some document holds."""
+        is_guided = self.corpus.words.sizes > 0
+        if self.seeds is not None:
+            is_guided |= self.seeds.mentions.any(axis=0)
+        if self.names is not None:
+            is_guided |= np.diff(self.names.indptr) > 0
+        return is_guided
+
     def search(self, earlier: Search | None = None) -> Search:
         """Run EM on the first documents of the pool. Where it can, it goes on from an `earlier` search."""
         labelled = len(self.corpus.holdout.learned)

@@ -102,6 +102,11 @@ def test_names_alone_make_a_model_though_no_document_has_them():
     model = fitted(TEXTS, None, classes=NAMES.tolist(), encoder=TopicEncoder())
     assert model.score(TEST[0], named(TEST[1])) > 0.8
     assert model.estimate_ is None
+    assert chosen(model)["shares"]["words"] == 0
+    # A risk of 0.4 among four classes is a ceiling of 1 - 0.4 * 3/4.
+    confidence = model.predict_proba(TEST[0]).max(axis=1)
+    assert confidence.max() == pytest.approx(0.7, abs=0.005)
+    assert confidence.mean() > 0.6
 
 
 def test_seeds_for_classes_that_are_codes_are_enough():

@@ -38,6 +38,8 @@ _PENALTY, _STEPS = 0.2, 15
 _SMOOTHING = Smoothing(0.2, 0.1)
 _LEAST_PROBABILITY = 1e-4
 _PRIOR_MIX = {"word pupil": 0.2, "meaning pupil": 0.45, "likeness": 0.2, "attention": 0.1}
+_NAME_RISK = 0.4
+"""The risk of a class that has nothing but the encoder's reading of its name."""
 _POOL_PARTS = 3
 _SURE_WORD_SHARE = 0.5
 _LEAST_FIRMNESS, _WORD_FIRMNESS = 0.75, 4.0
@@ -67,7 +69,8 @@ def learn_with_meaning(
     progress("Learning from the encoder's vectors")
     corpus, n_labels = em.corpus, len(em.corpus.holdout.learned)
     count = max(min(len(search.hidden_in), MOST_TAUGHT), n_labels)
-    word_share = expected_word_share(search, em)
+    # With nothing to guide them, the words give their topics to the classes at random.
+    word_share = expected_word_share(search, em) if em.is_guided.any() else 0.0
     problem = DenseProblem(corpus, plan, em.rows[:count], search.hidden_in[:count], words.scores, word_share)
     bias = words.weights @ np.array([fit.bias for fit in fits])
     of_words = Fit("words", words.views, words.scores, word_share / 2, bias, words.pool_scores)
@@ -85,7 +88,10 @@ def learn_with_meaning(
         answers = {fold: teacher.answers(fold, lesson, combined.weights) for fold, lesson in lessons.items()}
         combined = self_check_fits([of_words, distilled(problem, answers, sizes)], corpus, plan, sizes)
         report["distilled"] = combined.chosen["trust"]["distilled"]
-    return replace(combined, chosen=words.chosen | {"meaning": report}, swap_chances=words.swap_chances)
+    chances = words.swap_chances
+    if chances is not None:  # The words can't judge a class that only the encoder knows.
+        chances = np.where(~em.is_guided & problem.names.weights.any(axis=0), _NAME_RISK, chances)
+    return replace(combined, chosen=words.chosen | {"meaning": report}, swap_chances=chances)
 
 
 @dataclass(frozen=True, eq=False)
