@@ -1,5 +1,7 @@
 """An encoder beside the words: with a pool, without one, from names, and distilled."""
 
+import gzip
+import json
 import re
 import zlib
 from itertools import product
@@ -170,3 +172,19 @@ def test_too_many_documents_times_classes_are_refused_before_any_is_encoded(guid
     given = {"labels": labels} if guidance == "labels" else {"seeds": dict(zip(labels, words, strict=True))}
     with pytest.raises(tb.TextBayesError, match="is 100,000,000, and there are 20,001 times 5,000"):
         fitted(words, given.get("labels"), seeds=given.get("seeds"), encoder=UnusedEncoder())
+
+
+def test_classes_with_only_a_name_keep_their_documents_beside_labelled_classes(english, data):
+    with gzip.open(data / "corpora/clinc150/train.jsonl.gz", "rt", encoding="utf-8") as lines:
+        rows = [json.loads(line) for line in lines]
+    rng = np.random.default_rng(30)
+    classes = rng.permutation(sorted({row["label"] for row in rows}))[:30].tolist()
+    rows = rng.permutation([row for row in rows if row["label"] in classes])
+    texts, labels = [row["text"] for row in rows], np.array([row["label"] for row in rows])
+    shown = np.full(1500, None)
+    for name in classes[10:]:
+        shown[np.flatnonzero(labels[:1500] == name)[:8]] = name
+
+    model = tb.TextClassifier(classes=classes, encoder="english").fit(texts[:1500], shown)
+    is_right = model.predict(texts[1500:1800]) == labels[1500:1800]
+    assert is_right[np.isin(labels[1500:1800], classes[:10])].mean() > 0.9

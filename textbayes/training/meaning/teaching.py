@@ -41,6 +41,7 @@ _PRIOR_MIX = {"word pupil": 0.2, "meaning pupil": 0.45, "likeness": 0.2, "attent
 _NAME_RISK = 0.4
 """The risk of a class that has nothing but the encoder's reading of its name."""
 _POOL_PARTS = 3
+_NAME_SHARPNESS = 3.0
 _SURE_WORD_SHARE = 0.5
 _LEAST_FIRMNESS, _WORD_FIRMNESS = 0.75, 4.0
 
@@ -143,11 +144,27 @@ class Teacher:
         # sizes if the vectors know nothing of some class, which has only seeds.
         belief = min(shares.words / _SURE_WORD_SHARE, 1) if likeness.any(axis=0).all() else 1
         guess = votes(words) ** belief * votes(likeness) ** (1 - belief)
+        is_labelled = problem.targets().sum(axis=0) > 0
+        if is_labelled.any() and not is_labelled.all():
+            start = self._with_unlabelled_classes(start, words, is_labelled)
+            guess = votes(start)
         # Near-copies are neighbours in a class of any size.
         is_independent = np.isin(problem.rows, problem.corpus.holdout.independent)[:, None]
         sizes = Sizes(guess * len(labels) / guess.sum(), size_limits(space.graph, (labels > 0) & is_independent))
         firmness = _LEAST_FIRMNESS + _WORD_FIRMNESS * shares.words**3
         return transduced(space.points, space.graph, known, start, sizes, firmness)
+
+    def _with_unlabelled_classes(self, start: np.ndarray, words: np.ndarray, is_labelled: np.ndarray) -> np.ndarray:
+        """Log probabilities in which `start` only chooses among the labelled classes.
+
+        Labels speak against every class that has none. So the names and the words say how likely those are.
+        """
+        evidence = standardised(np.log(responsibilities_of(words) + _LEAST_PROBABILITY))
+        evidence += standardised(self.problem.names.scores(self.problem.vectors))
+        chances = responsibilities_of(_NAME_SHARPNESS * standardised(evidence))
+        among_labelled = responsibilities_of(_NAME_SHARPNESS * standardised(start[:, is_labelled]))
+        chances[:, is_labelled] = among_labelled * chances[:, is_labelled].sum(axis=1, keepdims=True)
+        return np.log(chances + _LEAST_PROBABILITY)
 
     def _word_logits(self, fold: int | None) -> np.ndarray:
         """What the words alone say of the rows: the finished model, or the runs of EM that lacked the `fold`."""
