@@ -1,6 +1,8 @@
 """An encoder's speed and its other uses. Sections: speed search clusters scope numbers picks chinese."""
 
-from importlib.util import find_spec
+import json
+import os
+import subprocess
 
 import numpy as np
 from bench_clustering import agreements
@@ -23,18 +25,28 @@ def sample(name, split, size):
     return [texts[row] for row in rows], labels[rows]
 
 
+PEER = """
+import json, sys, timeit
+from sentence_transformers import SentenceTransformer
+texts, model = json.load(sys.stdin), SentenceTransformer("sentence-transformers/all-MiniLM-L6-v2", device="cpu")
+print(min(timeit.repeat(lambda: model.encode(texts), number=1, repeat=3)))
+"""
+
+
 def speed():
-    """Wall time on all cores. The peer's row needs sentence-transformers."""
+    """Wall time on all cores. For the peer's row, PEER_PYTHON names a Python that has sentence-transformers.
+
+    That library needs an older `tokenizers` than ours, and so an environment of its own.
+    """
     texts, _ = corpus("banking77", "test")
     encoder = open_encoder("english")
     model = tb.TextClassifier(encoder="english").fit(*sample("banking77", "train", 1000))
     jobs = {"textbayes, encoding": lambda: encoder.read(texts), "textbayes, `predict`": lambda: model.predict(texts)}
-    if find_spec("sentence_transformers"):
-        from sentence_transformers import SentenceTransformer
-
-        peer = SentenceTransformer("sentence-transformers/all-MiniLM-L6-v2", device="cpu")
-        jobs["sentence-transformers, encoding"] = lambda: peer.encode(texts)
-    table(("banking77", "texts a second"), ((name, f"{len(texts) / seconds(job):,.0f}") for name, job in jobs.items()))
+    times = {name: seconds(job) for name, job in jobs.items()}
+    if python := os.environ.get("PEER_PYTHON"):
+        printed = subprocess.check_output([python, "-c", PEER], input=json.dumps(texts), text=True)
+        times["sentence-transformers, encoding"] = float(printed)
+    table(("banking77", "texts a second"), ((name, f"{len(texts) / time:,.0f}") for name, time in times.items()))
 
 
 def search():
