@@ -193,14 +193,15 @@ def _regress(
     theta = np.r_[mode, bias]
     loss, p = evaluate(theta)
     for _ in range(50):
-        means, class_sums, products = _moments(views, p)
+        weighted = views * p
+        means = weighted.sum(axis=2)
         gradient = np.r_[means.sum(axis=1), p.sum(axis=0)] - wanted + precision * (theta - centre)
-        corner = products - means @ means.T
+        corner = weighted.reshape(n_views, -1) @ flat.T - means @ means.T
         gradient[:n_views] += barrier * (1 / mode - 1 / theta[:n_views])
         corner += np.diag(barrier / theta[:n_views] ** 2)
         hessian, step = corner, np.zeros(len(theta))
         if n_classes <= _MOST_BIASES:
-            cross = class_sums - means @ p
+            cross = weighted.sum(axis=1) - means @ p
             hessian = np.block([[corner, cross], [cross.T, np.diag(p.sum(axis=0)) - p.T @ p]])
         free = slice(len(hessian))
         step[free] = np.linalg.solve(hessian + np.diag(precision[free]), gradient[free])
@@ -218,32 +219,6 @@ def _regress(
     weights = guess.copy()
     weights[live] = theta[:n_views] / spreads
     return weights, theta[n_views:], float(loss)
-
-
-@kernel
-def _moments(views: np.ndarray, probabilities: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Sums of views times probabilities: by view and document, by view and class, and times each view by both views."""
-    n_views, n, n_classes = views.shape
-    means, class_sums = np.zeros((n_views, n)), np.zeros((n_views, n_classes))
-    by_class, weighted = np.zeros((n_views, n_views, n_classes)), np.zeros(n_classes)
-    for d in range(n):
-        for v in range(n_views):
-            mean = 0.0
-            for c in range(n_classes):
-                weighted[c] = views[v, d, c] * probabilities[d, c]
-                class_sums[v, c] += weighted[c]
-                mean += weighted[c]
-            means[v, d] = mean
-            for other in range(v + 1):
-                sums, scores = by_class[v, other], views[other, d]
-                for c in range(n_classes):
-                    sums[c] += weighted[c] * scores[c]
-    products = np.zeros((n_views, n_views))
-    for v in range(n_views):
-        for other in range(n_views):
-            for c in range(n_classes):
-                products[v, other] += by_class[max(v, other), min(v, other), c]
-    return means, class_sums, products
 
 
 @kernel
