@@ -6,6 +6,7 @@ can be saved. Each fold of the labels gets a teacher and pupils of its own, and 
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -134,7 +135,8 @@ class Teacher:
         if len(labels) == len(problem.corpus.holdout.learned):
             return known, votes(words)
         likeness = space.likeness(labels).scores(problem.vectors)
-        start = likeness + shares.words * standardised(np.log(responsibilities_of(words) + _LEAST_PROBABILITY))
+        word_evidence = standardised(np.log(responsibilities_of(words) + _LEAST_PROBABILITY))
+        start = likeness + shares.words * word_evidence
         if problem.attention:
             start += shares.attention * standardised(self._pupil(problem.attention[fold]).scores)
         if labels.any():
@@ -144,9 +146,8 @@ class Teacher:
         # sizes if the vectors know nothing of some class, which has only seeds.
         belief = min(shares.words / _SURE_WORD_SHARE, 1) if likeness.any(axis=0).all() else 1
         guess = votes(words) ** belief * votes(likeness) ** (1 - belief)
-        is_labelled = problem.targets().sum(axis=0) > 0
-        if is_labelled.any() and not is_labelled.all():
-            start = self._with_unlabelled_classes(start, words, is_labelled)
+        if self._is_labelled.any() and not self._is_labelled.all():
+            start = self._with_unlabelled_classes(start, word_evidence)
             guess = votes(start)
         # Near-copies are neighbours in a class of any size.
         is_independent = np.isin(problem.rows, problem.corpus.holdout.independent)[:, None]
@@ -154,13 +155,18 @@ class Teacher:
         firmness = _LEAST_FIRMNESS + _WORD_FIRMNESS * shares.words**3
         return transduced(space.points, space.graph, known, start, sizes, firmness)
 
-    def _with_unlabelled_classes(self, start: np.ndarray, words: np.ndarray, is_labelled: np.ndarray) -> np.ndarray:
+    @cached_property
+    def _is_labelled(self) -> np.ndarray:
+        """A mask of the classes that have a label, whichever fold hides it."""
+        return self.problem.targets().sum(axis=0) > 0
+
+    def _with_unlabelled_classes(self, start: np.ndarray, word_evidence: np.ndarray) -> np.ndarray:
         """Log probabilities in which `start` only chooses among the labelled classes.
 
         Labels speak against every class that has none. So the names and the words say how likely those are.
         """
-        evidence = standardised(np.log(responsibilities_of(words) + _LEAST_PROBABILITY))
-        evidence += standardised(self.problem.names.scores(self.problem.vectors))
+        is_labelled = self._is_labelled
+        evidence = word_evidence + standardised(self.problem.names.scores(self.problem.vectors))
         chances = responsibilities_of(_NAME_SHARPNESS * standardised(evidence))
         among_labelled = responsibilities_of(_NAME_SHARPNESS * standardised(start[:, is_labelled]))
         chances[:, is_labelled] = among_labelled * chances[:, is_labelled].sum(axis=1, keepdims=True)
