@@ -113,16 +113,22 @@ def _used_words(views: Sequence[BlockView], width: int) -> np.ndarray:
     used = np.zeros(width, bool)
     for view in views:
         if view.block == WORDS:
-            used[slice(None) if view.columns is None else view.columns] = True
+            used |= _columns_read(view, width)
     return used
+
+
+def _columns_read(view: BlockView, width: int) -> np.ndarray:
+    """A mask of the columns of its block that the view reads."""
+    is_read = np.zeros(width, bool)
+    is_read[slice(None) if view.columns is None else view.columns] = True
+    return is_read
 
 
 def _over(view: BlockView, used: np.ndarray | None, corpus: Corpus[Classes]) -> View:
     """The view with its weight, as one of the `used` columns of its block, or of all of them."""
     if isinstance(view.view, VectorView):
         return VectorView.sum([view.view], [view.weight])
-    kept = np.zeros(corpus.blocks[view.block].counts.width, bool)
-    kept[slice(None) if view.columns is None else view.columns] = True
+    kept = _columns_read(view, corpus.blocks[view.block].counts.width)
     if used is not None:
         kept = kept[used]
     if view.weight == 1 and kept.all():
